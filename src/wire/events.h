@@ -1,0 +1,162 @@
+/*
+ * Every event and field of a recording, declared once. The structs, the encoder, the decoder and
+ * the schema that each recording carries all derive from these lists.
+ *
+ * Readers match events and fields by name, so both may be added anywhere but never renamed. A
+ * field that a recording lacks reads as 0 or as empty. Every event also has a time.
+ *
+ * A field is a UINT, an INT or a TEXT (any bytes). Threads, modules, frames, names and stacks
+ * are referred to by their ids, which are never 0: that stands for none, or unknown.
+ */
+#pragma once
+
+/* clang-format off */
+
+/* A DEFINITION describes the recording; an ACTIVITY is something that the target did. */
+#define WIRE_EVENTS(EVENT)             \
+	EVENT(start, DEFINITION)       \
+	EVENT(property, DEFINITION)    \
+	EVENT(stop, DEFINITION)        \
+	EVENT(loss, DEFINITION)        \
+	EVENT(name, DEFINITION)        \
+	EVENT(module, DEFINITION)      \
+	EVENT(frame, DEFINITION)       \
+	EVENT(symbol, DEFINITION)      \
+	EVENT(stack, DEFINITION)       \
+	EVENT(thread, ACTIVITY)        \
+	EVENT(exec, ACTIVITY)          \
+	EVENT(rename, ACTIVITY)        \
+	EVENT(exit, ACTIVITY)          \
+	EVENT(leave, ACTIVITY)         \
+	EVENT(context_switch, ACTIVITY) \
+	EVENT(migrate, ACTIVITY)       \
+	EVENT(wait_stack, ACTIVITY)    \
+	EVENT(waker_stack, ACTIVITY)   \
+	EVENT(sample, ACTIVITY)
+
+/* The first event. */
+#define WIRE_start(FIELD)                                                         \
+	FIELD(UINT, target)	 /* enum target_kind */                           \
+	FIELD(TEXT, description) /* the target, as the user would write it */     \
+	FIELD(UINT, command_pid) /* of a command that wallpath started */         \
+	FIELD(UINT, sample_period_ns)                                             \
+	FIELD(UINT, realtime_ns) /* the wall clock at this event's time */
+
+/* A fact about the machine or the recorder, such as "hardware.cpu_model". */
+#define WIRE_property(FIELD) \
+	FIELD(TEXT, key)     \
+	FIELD(TEXT, value)
+
+/* The capture ended. Only definitions and late stacks follow. */
+#define WIRE_stop(FIELD) \
+	FIELD(UINT, reason) /* enum stop_reason */
+
+#define WIRE_loss(FIELD)                       \
+	FIELD(UINT, what) /* enum loss_kind */ \
+	FIELD(UINT, count)
+
+/* A text that symbols share. */
+#define WIRE_name(FIELD) \
+	FIELD(UINT, id)  \
+	FIELD(TEXT, text)
+
+#define WIRE_module(FIELD)                       \
+	FIELD(UINT, id)                          \
+	FIELD(UINT, kind) /* enum module_kind */ \
+	FIELD(TEXT, path)                        \
+	FIELD(TEXT, build_id) /* in hexadecimal */
+
+#define WIRE_frame(FIELD)                                                                  \
+	FIELD(UINT, id)                                                                    \
+	FIELD(UINT, module)                                                                \
+	FIELD(UINT, address) /* as the module's ELF counts; inside the call, for a caller */ \
+	FIELD(UINT, function_start) /* from the unwind table */
+
+/* Names a frame, at any time after it. Inlined code has several in a row, innermost first. */
+#define WIRE_symbol(FIELD)                  \
+	FIELD(UINT, frame)                  \
+	FIELD(UINT, function) /* a name */  \
+	FIELD(UINT, file)     /* a name */  \
+	FIELD(UINT, line)                   \
+	FIELD(UINT, callee) /* a name: the imported function that the frame is calling */
+
+/* A stack is its innermost frame and the stack of its caller. */
+#define WIRE_stack(FIELD)                                                     \
+	FIELD(UINT, id)                                                       \
+	FIELD(UINT, caller)                                                   \
+	FIELD(UINT, frame) /* 0, with no caller, where the stack was cut */
+
+/* A thread is seen for the first time, or joins the target. */
+#define WIRE_thread(FIELD)                                                  \
+	FIELD(UINT, id)                                                     \
+	FIELD(UINT, pid) /* 0 if the recorder's namespace cannot see it */  \
+	FIELD(UINT, tid)                                                    \
+	FIELD(UINT, started_ns)                                             \
+	FIELD(TEXT, name)                                                   \
+	FIELD(TEXT, command) /* arguments, each ended by a NUL; at attach only */ \
+	FIELD(UINT, origin)  /* enum thread_origin */                       \
+	FIELD(UINT, creator)                                                \
+	FIELD(UINT, state) /* enum thread_state */                          \
+	FIELD(UINT, cpu)                                                    \
+	FIELD(UINT, syscall) /* as in context_switch, with its arguments */ \
+	FIELD(UINT, arg0)                                                   \
+	FIELD(UINT, arg1)
+
+#define WIRE_exec(FIELD)                                             \
+	FIELD(UINT, thread)                                          \
+	FIELD(UINT, tid) /* it changes if the thread was not the main one */ \
+	FIELD(TEXT, name)                                            \
+	FIELD(TEXT, command)
+
+#define WIRE_rename(FIELD)  \
+	FIELD(UINT, thread) \
+	FIELD(TEXT, name)
+
+/* The thread begins to exit. It runs on until a switch says that it is dead. */
+#define WIRE_exit(FIELD)                          \
+	FIELD(UINT, thread)                       \
+	FIELD(UINT, status) /* as from wait(2) */ \
+	FIELD(UINT, ends_process) /* it called exit_group, or raised or took the fatal signal */
+
+/* The thread left the target's cgroups. */
+#define WIRE_leave(FIELD) \
+	FIELD(UINT, thread)
+
+/* `prev` leaves the CPU and `next` takes it. The wake-up is that of `next`. */
+#define WIRE_context_switch(FIELD)                                                   \
+	FIELD(UINT, cpu)                                                             \
+	FIELD(UINT, prev) /* 0 for the idle task */                                  \
+	FIELD(UINT, next) /* 0 for any task outside the target */                    \
+	FIELD(UINT, flags) /* enum switch_flag */                                    \
+	FIELD(UINT, state) /* enum thread_state */                                   \
+	FIELD(UINT, site)  /* a hash of the user instruction and stack pointers */   \
+	FIELD(UINT, syscall) /* 1 + its number in the x86-64 table, or with SYSCALL_COMPAT */ \
+	FIELD(UINT, arg0)                                                            \
+	FIELD(UINT, arg1) /* only where it tells the kind of wait, as a futex's operation does */ \
+	FIELD(UINT, wake_source) /* enum wake_source */                              \
+	FIELD(UINT, waker)                                                           \
+	FIELD(UINT, woken_ago_ns)                                                    \
+	FIELD(UINT, late_ns) /* with SWITCH_RECOVERED */
+
+/* A thread that was waiting for a CPU moves to the queue of another. */
+#define WIRE_migrate(FIELD) \
+	FIELD(UINT, thread) \
+	FIELD(UINT, from_cpu)
+
+/* The stack of the wait that began when `thread` left the CPU, `left_ago_ns` before. */
+#define WIRE_wait_stack(FIELD)   \
+	FIELD(UINT, thread)      \
+	FIELD(UINT, left_ago_ns) \
+	FIELD(UINT, stack)
+
+/* The stack of whoever is waking `thread`. */
+#define WIRE_waker_stack(FIELD) \
+	FIELD(UINT, thread)     \
+	FIELD(UINT, stack)
+
+#define WIRE_sample(FIELD)  \
+	FIELD(UINT, thread) \
+	FIELD(UINT, cpu)    \
+	FIELD(UINT, stack)
+
+/* clang-format on */
