@@ -6,6 +6,8 @@
 
 const char *strings_add_sized(struct strings *pool, const char *text, size_t size)
 {
+	if (!size)
+		text = ""; /* an absent text may be NULL */
 	size = strnlen(text, size);
 
 	uint64_t key = hash_bytes(text, size);
