@@ -74,7 +74,8 @@ static struct error *write_chunk(struct store_writer *writer, struct chunk_heade
 		writer->failure = EFBIG;
 		return check_usable(writer);
 	}
-	TRY_ALLOC(array_reserve(&writer->chunk, sizeof(header) + raw->count));
+	TRY_ALLOC(array_reserve(&writer->chunk, sizeof(header) + raw->count) &&
+		  writer->chunk.items);
 	pack(writer, &header, raw, writer->chunk.items + sizeof(header));
 	header.magic = CHUNK_MAGIC;
 	header.sequence = writer->sequence++;
