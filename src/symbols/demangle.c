@@ -10,6 +10,9 @@
 enum {
 	MANGLED_MAX_BYTES = 4096,
 	DEMANGLED_MAX_BYTES = 2048,
+	EXPANDED_MAX_BYTES = 256 << 10,
+	/* Each back reference at most doubles a name. */
+	HARMLESS_REFERENCES_MAX = 12,
 	/* A Rust binder with more base-62 digits than this declares thousands of lifetimes. */
 	BINDER_DIGITS_MAX = 2,
 };
@@ -63,37 +66,61 @@ bool symbol_is_mangled(const char *name)
 }
 
 struct output {
-	char text[DEMANGLED_MAX_BYTES + sizeof("...")];
-	size_t length;
-	jmp_buf when_full;
+	char text[DEMANGLED_MAX_BYTES];
+	size_t length; /* of all that was printed, which may be more than was kept */
+	jmp_buf when_endless;
 };
 
 /* Back references let a short name expand without end, and libiberty has no way to be stopped. */
 static void append(const char *text, size_t size, void *context)
 {
 	struct output *out = context;
-	size_t taken = MIN(size, DEMANGLED_MAX_BYTES - out->length);
 
-	if (taken)
-		memcpy(out->text + out->length, text, taken);
-	out->length += taken;
-	if (taken < size)
-		longjmp(out->when_full, 1);
+	if (size && out->length < sizeof(out->text))
+		memcpy(out->text + out->length, text, MIN(size, sizeof(out->text) - out->length));
+	out->length += size;
+	if (out->length > EXPANDED_MAX_BYTES)
+		longjmp(out->when_endless, 1);
 }
 
 typedef int demangler(const char *name, int options, demangle_callbackref print, void *context);
 
 static bool run(demangler *demangle, const char *name, struct output *out)
 {
+	static const char ellipsis[] = "...";
+
 	out->length = 0;
-	if (setjmp(out->when_full)) {
-		memcpy(out->text + out->length, "...", sizeof("..."));
-		return true;
-	}
+	if (setjmp(out->when_endless))
+		return false;
 	if (!demangle(name, DMGL_NO_OPTS, append, out))
 		return false;
-	out->text[out->length] = '\0';
+	if (out->length < sizeof(out->text))
+		out->text[out->length] = '\0';
+	else
+		memcpy(out->text + sizeof(out->text) - sizeof(ellipsis), ellipsis,
+		       sizeof(ellipsis));
 	return out->length > 0;
+}
+
+/*
+ * libiberty searches the whole of a C++ pack expansion before it prints any, so append() cannot
+ * stop it. With each one changed to a plain qualifier or operator, the same walk prints as it goes.
+ */
+static bool has_endless_pack(const char *name, struct output *scratch)
+{
+	static const char swaps[][2][3] = { { "Dp", "VK" }, { "sp", "ng" }, { "sZ", "ng" } };
+	char changed[MANGLED_MAX_BYTES + 1];
+	size_t references = 0;
+
+	for (const char *at = name; (at = strchr(at, 'S')); at++)
+		references++;
+	if (references <= HARMLESS_REFERENCES_MAX)
+		return false;
+	snprintf(changed, sizeof(changed), "%s", name);
+	for (size_t i = 0; i < COUNT_OF(swaps); i++)
+		for (char *at = changed; (at = strstr(at, swaps[i][0]));)
+			at = mempcpy(at, swaps[i][1], 2);
+	return !text_equal(name, changed) && !run(cplus_demangle_v3_callback, changed, scratch);
 }
 
 /*
@@ -124,7 +151,8 @@ static bool demangle(const char *name, struct output *out)
 	if (text_starts_with(name, "_R"))
 		return !has_huge_binder(name, out) && run(rust_demangle_callback, name, out);
 	/* Rust's legacy names are valid C++ names too, so Rust goes first. */
-	return run(rust_demangle_callback, name, out) || run(cplus_demangle_v3_callback, name, out);
+	return run(rust_demangle_callback, name, out) ||
+	       (!has_endless_pack(name, out) && run(cplus_demangle_v3_callback, name, out));
 }
 
 const char *symbol_display_name(struct strings *pool, const char *name)

@@ -8,7 +8,9 @@
 #include <zstd.h>
 
 enum {
-	COMPRESSION_ZSTD = 2 /* ELFCOMPRESS_ZSTD, which glibc 2.36 lacks */
+	COMPRESSION_ZSTD = 2, /* ELFCOMPRESS_ZSTD, which glibc 2.36 lacks */
+	/* Real sections stay far below this, and a small file must not cost much memory. */
+	EXPANSION_MAX = 200,
 };
 
 static Elf64_Shdr parse_section(struct bytes *in, size_t word_bytes)
@@ -155,7 +157,7 @@ bool extent_read(const struct elf_file *file, const struct extent *extent, uint8
 	AUTO_FREE uint8_t *stored = elf_file_load(file, extent->offset, extent->stored_bytes);
 	uLongf size = extent->size;
 
-	if (!stored)
+	if (!stored || size / EXPANSION_MAX > extent->stored_bytes)
 		return false;
 	if (extent->storage == STORED_ZSTD)
 		return ZSTD_decompress(data, size, stored, extent->stored_bytes) == size;
