@@ -145,7 +145,7 @@ static uint64_t scan_cie(const struct cfi_bytes *section, const Dwarf_CIE *cie)
 static bool scan_fde(const struct cfi_bytes *section, const Dwarf_FDE *fde, uint64_t cie,
 		     struct range *function)
 {
-	if (!cie || fde->start > fde->end)
+	if (!cie || !fde->start || fde->start > fde->end)
 		return false;
 
 	struct bytes in = { fde->start, fde->end };

@@ -134,9 +134,15 @@ static enum step step_without_rule(struct walk *walk, const struct rule *missing
 		return STEP_RECOVERED;
 
 	/* Entry code aligns the stack before it calls, and on i386 then pushes arguments. */
-	uint64_t slack = input->is_32_bit ? 2 * STACK_ALIGNMENT : STACK_ALIGNMENT;
+	uint64_t slack = input->is_32_bit ? 3 * STACK_ALIGNMENT : STACK_ALIGNMENT;
 
 	return input->entry_sp && below_entry < slack ? STEP_AT_ROOT : STEP_CUT;
+}
+
+/* A plain rule that does not move up the stack is wrong, as some in i386 glibc's assembly are. */
+static bool may_stall(const struct walk *walk, const struct rule *rule)
+{
+	return rule && (rule->kind == RULE_SIGNAL || (!walk->is_caller && !rule->only_saves));
 }
 
 /* Moves on to the caller. `emitted` is the frame as the user will see it. */
@@ -168,7 +174,7 @@ static enum step step(struct walk *walk, struct unwound_frame *emitted)
 		return STEP_CUT;
 	}
 	if (walk->frame.registers[UNWIND_SP] <= sp &&
-	    ((walk->is_caller && kind != RULE_SIGNAL) || ++walk->stalls > STALLS_MAX))
+	    (!may_stall(walk, rule) || ++walk->stalls > STALLS_MAX))
 		return STEP_GARBAGE;
 
 	uint64_t ip = walk->frame.registers[UNWIND_IP];

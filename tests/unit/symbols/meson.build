@@ -9,3 +9,6 @@ foreach name : ['damage', 'demangle', 'kernel', 'names', 'recovery', 'stepping',
   test('symbols/' + name, executable('test_' + name, name + '.c', dependencies: symbols_support_dep),
     timeout: 180)
 endforeach
+
+# Nothing links this. It puts the fixtures under the same warnings and linter as other code.
+static_library('symbols_fixtures', 'fixtures/sample.c', 'fixtures/tour.c')

@@ -130,6 +130,16 @@ static void a_signal_trampoline_without_cfi_is_recognised(void **state)
 	assert_in_range(scene->process->count, 2, 10);
 }
 
+static void a_return_address_below_the_stack_pointer_is_stale(void **state)
+{
+	struct scene *scene = *state;
+	struct process *process = scene->process;
+	uint64_t stale = at(scene, "after_indirect_call");
+
+	process->input.memory[1] = (struct stack_memory){ SP - 8, (uint8_t *)&stale, 8 };
+	assert_unwinds(scene, at(scene, "cfa_too_low"), 1, false);
+}
+
 static void absurd_cfi_costs_neither_time_nor_memory(void **state)
 {
 	struct scene *scene = *state;
@@ -174,6 +184,7 @@ int main(void)
 		TEST(a_new_thread_is_complete_whatever_is_on_its_stack),
 		TEST(a_popped_register_keeps_its_value_without_the_red_zone),
 		TEST(a_signal_trampoline_without_cfi_is_recognised),
+		TEST(a_return_address_below_the_stack_pointer_is_stale),
 		TEST(absurd_cfi_costs_neither_time_nor_memory),
 	};
 
