@@ -1,0 +1,71 @@
+"""The same binary on Debian's older kernels. Each boots once and records; the host judges."""
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from check import faults
+from harness import MS, WALLPATH, ask, folded, in_order, within
+
+HERE = Path(__file__).resolve().parent
+
+# Between them these use every hook, and every kind of waker.
+PLANTED = ["lock_pipe_child", "busy_server", "deep_stack", "loopback_server", "parallel_decoy",
+           "rare_stall", "pool_worker", "contention", "stopped", "child_exit posix_spawn",
+           "thread_ends_process crash", "thread_ends_process exec", "disk direct_read",
+           "disk fsync"]
+NAMES = [planted.replace(" ", "-") for planted in PLANTED]
+
+
+@pytest.fixture(scope="module", params=["6.1", "6.12"])
+def guest(request, program, tmp_path_factory):
+    """The folder of what `captures` left."""
+    out = tmp_path_factory.mktemp("guest")
+    (out / "bin").mkdir()
+    shutil.copy(WALLPATH, out / "bin/wallpath")
+    shutil.copy(HERE / "captures", out)
+    for name in ["subjects/server", *(planted.split()[0] for planted in PLANTED)]:
+        shutil.copy(program(f"{name}.c"), out / "bin")
+    command = "$OUT/captures " + " ".join(f"'{planted}'" for planted in PLANTED)
+    subprocess.run([HERE / "run-in-guest", request.param, command], check=True, cwd="/",
+                   env={**os.environ, "OUT": str(out)})
+    assert (out / "release").read_text().startswith(f"{request.param}.")
+    return out
+
+
+def data_of(guest, name):
+    assert (guest / f"{name}.data").exists(), (guest / f"{name}.err").read_text()
+    return guest / f"{name}.data"
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_the_planted_cause_is_found(guest, name):
+    answer = ask("why", data=data_of(guest, name))
+    printed, status = ((guest / f"{name}.{end}").read_text() for end in ("out", "status"))
+    assert list(faults(answer, printed, int(status))) == []
+
+
+def test_no_switch_is_missing(guest):
+    for name in [*NAMES, "pid", "cgroup", "all"]:
+        quality = ask("info", data=data_of(guest, name))["quality"]
+        assert (name, quality["kernel_gaps"], quality["events_lost"]) == (name, 0, 0)
+
+
+@pytest.mark.parametrize("name, roles", [("pid", ["member"]), ("cgroup", ["member"]),
+                                         ("all", ["member", "bystander"])],
+                         ids=["pid", "cgroup", "all"])
+def test_a_running_target(guest, name, roles):
+    data = data_of(guest, name)
+    assert (guest / f"{name}.status").read_text() == "0\n"
+    rows = within(ask("report", "cpu", data=data)["rows"], "tick_work")
+    assert {row["thread"]["pid"] for row in rows} == {int((guest / role).read_text())
+                                                      for role in roles}
+    parked_ns = sum(ns for stack, ns in folded("waits", data)
+                    if in_order(["parked", "park_early", "park_inner"], stack))
+    assert parked_ns > len(roles) * 800 * MS
+    assert ask("why", data=data)["causes"]
+
+
+def test_all_includes_kernel_threads(guest):
+    assert "kthreadd" in {stack[0] for stack, _ in folded("waits", data_of(guest, "all"))}

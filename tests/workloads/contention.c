@@ -1,0 +1,25 @@
+/* main needs little CPU time, but shares its CPU with three threads that never rest. */
+#include "planted.h"
+
+static void *hog(void *unused)
+{
+	pthread_setname_np(pthread_self(), "hog");
+	burn(100000);
+	return unused;
+}
+
+FRAME static void starved_work(void)
+{
+	int64_t queued_before = queued_ns();
+
+	truth("runqueue", __func__, burn(120));
+	dprintf(1, "queued %lld\n", (long long)(queued_ns() - queued_before));
+}
+
+int main(void)
+{
+	stay_on_this_cpu();
+	for (int i = 0; i < 3; i++)
+		start_thread(hog);
+	starved_work();
+}
