@@ -11,8 +11,8 @@ PATH=$PATH:/usr/sbin:/sbin
 python=/usr/bin/python3
 export PYTHONDONTWRITEBYTECODE=1
 
-build_packages=(gcc libc6-dev meson ninja-build pkgconf clang llvm bpftool scdoc
-	libbpf-dev libelf-dev libdw-dev libiberty-dev libzstd-dev zlib1g-dev libjson-c-dev)
+build_packages=(gcc libc6-dev meson ninja-build pkgconf clang bpftool scdoc
+	libbpf-dev libelf-dev libdw-dev libiberty-dev libzstd-dev zlib1g-dev)
 job_packages=(make xz-utils redis-server redis-tools python3)
 lint_packages=(git clang-format clang-tidy shellcheck flake8 mypy)
 test_packages=(libcmocka-dev python3-pytest g++ gdb binutils util-linux mount)
