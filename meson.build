@@ -11,10 +11,13 @@ add_project_arguments(
   cc.get_supported_arguments(
     '-Wshadow', '-Wformat=2', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla', '-Wundef',
     '-Wwrite-strings', '-Wimplicit-fallthrough', '-Wno-unused-parameter',
-    '-Wno-missing-field-initializers', '-Wno-format-truncation', '-fstack-protector-strong'),
+    '-Wno-missing-field-initializers', '-Wno-format-truncation', '-Wno-overlength-strings',
+    '-fstack-protector-strong'),
   language: 'c')
 
 subdir('src')
+executable('wallpath', cli_sources, dependencies: [record_dep, export_dep], install: true)
+
 if get_option('tests')
   subdir('tests/unit')
 endif

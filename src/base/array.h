@@ -35,8 +35,8 @@ void *array_grow(void *items, size_t *capacity, size_t wanted, size_t item_bytes
 
 #define array_last(array) (&(array)->items[(array)->count - 1])
 
-#define array_for_each(item, array)                             \
-	for (__typeof__((array)->items)(item) = (array)->items; \
+#define array_for_each(item, array)                                \
+	for (__typeof__ (&*(array)->items)(item) = (array)->items; \
 	     (item) && (item) < (array)->items + (array)->count; (item)++)
 
 #define array_sort(array, compare)                                                  \

@@ -85,6 +85,11 @@ bool binary_load_bias(const struct binary *binary, uint64_t start, uint64_t file
 	return found;
 }
 
+bool binary_has_changed(const struct binary *binary)
+{
+	return !elf_file_is_unchanged(&binary->file);
+}
+
 void binary_free(struct binary *binary)
 {
 	if (!binary)

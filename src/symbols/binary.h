@@ -36,4 +36,7 @@ const struct build_id *binary_build_id(const struct binary *binary);
 bool binary_load_bias(const struct binary *binary, uint64_t start, uint64_t file_offset,
 		      uint64_t *bias);
 
+/* Whether the file has been rewritten since it was opened, so that nothing more can be read. */
+bool binary_has_changed(const struct binary *binary);
+
 void binary_free(struct binary *binary);

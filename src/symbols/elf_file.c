@@ -12,7 +12,7 @@ enum {
 };
 
 /* Not ctime: unlinking changes that, and leaves the contents as they were. */
-static bool is_unchanged(const struct elf_file *file)
+bool elf_file_is_unchanged(const struct elf_file *file)
 {
 	struct stat status;
 
@@ -30,7 +30,8 @@ bool elf_file_read(const struct elf_file *file, uint64_t offset, void *data, siz
 {
 	/* A write sets the time before it changes any byte, so the check comes after the read. */
 	return holds(file, offset, size) &&
-	       read_at(file->fd, data, size, offset) == (ssize_t)size && is_unchanged(file);
+	       read_at(file->fd, data, size, offset) == (ssize_t)size &&
+	       elf_file_is_unchanged(file);
 }
 
 void *elf_file_load(const struct elf_file *file, uint64_t offset, uint64_t size)

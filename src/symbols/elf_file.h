@@ -46,3 +46,6 @@ size_t elf_file_code_before(const struct elf_file *file, uint64_t end, uint8_t *
 
 /* Takes the build id from a run of notes. */
 void elf_file_read_notes(struct elf_file *file, uint64_t offset, uint64_t size, uint64_t alignment);
+
+/* False once the file has been rewritten in place. */
+bool elf_file_is_unchanged(const struct elf_file *file);

@@ -1,0 +1,19 @@
+/* Who had the CPU while a thread waited for it. */
+#pragma once
+#include "model/model.h"
+
+struct turn {
+	uint32_t thread; /* 0 while the CPU was idle, or still leaving idle */
+	uint32_t cpu;
+	uint64_t from_ns, to_ns;
+};
+
+struct turn_handler {
+	struct error *(*handle)(void *context, const struct turn *turn);
+	void *context;
+};
+
+/* Yields the turns between two moments of a wait's runnable part, in order, where they are known.
+ */
+struct error *turns_ahead(const struct model *model, const struct wait *wait, uint64_t from_ns,
+			  uint64_t to_ns, struct turn_handler handler);

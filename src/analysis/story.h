@@ -1,0 +1,45 @@
+/*
+ * An explanation cut down to one screen: causes grouped by program and function, so that five
+ * hundred compilers read as one. A story borrows from its explanation.
+ */
+#pragma once
+#include "analysis/causes.h"
+
+enum {
+	STORY_ROWS_MAX = 10
+};
+
+/* The threads that a group of causes came from. */
+struct cast {
+	uint32_t thread; /* the one with the largest part */
+	uint32_t threads, processes;
+	bool shares_name;
+};
+
+struct story_link {
+	struct cast cast;
+	enum wait_kind wait;
+	uint32_t stack;
+};
+
+struct story_row {
+	const struct cause *largest;
+	struct cast cast;
+	uint64_t ns, inferred_ns, count;
+	/* Innermost first, as far as all of its causes agree. */
+	const struct frame *frames[TELLING_FRAMES];
+	uint32_t functions; /* not 0 for a row that sums so many functions too small to list */
+	struct cast ahead;  /* for a run queue; no thread if mostly none was */
+};
+
+struct story {
+	const struct explanation *explanation;
+	ARRAY(struct story_link) chain; /* the waits that lead to the most time */
+	struct story_row chain_end;
+	ARRAY(struct story_row) rows;
+	uint64_t unlisted_ns, unknown_ns;
+	const struct cause *polling; /* many short timer waits with one stack, or NULL */
+};
+
+struct error *story_tell(const struct explanation *explanation, struct story *story);
+void story_free(struct story *story);

@@ -1,0 +1,27 @@
+/* The views of a recording. Adding one takes a file here and a line in views.c. */
+#pragma once
+#include "analysis/result.h"
+#include "analysis/subject.h"
+
+struct view_options {
+	struct subject_options subject; /* for views of the critical path */
+};
+
+struct view {
+	const char *name;
+	const char *summary;
+	/* Any may be NULL. A table's rows come most important first. */
+	struct error *(*table)(const struct model *model, const struct view_options *options,
+			       struct table **out);
+	/* Fewer and coarser rows, for people. If NULL, they get the table. */
+	struct error *(*digest)(const struct model *model, const struct view_options *options,
+				struct table **out);
+	struct error *(*profile)(const struct model *model, const struct view_options *options,
+				 struct profile *profile);
+};
+
+/* Ends with NULL. */
+extern const struct view *const views[];
+
+/* NULL if there is none of that name. */
+const struct view *view_find(const char *name);

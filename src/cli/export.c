@@ -1,0 +1,66 @@
+#include "cli/flags.h"
+#include "export/formats.h"
+#include "export/text_table.h"
+
+enum {
+	KEY_VIEW = OWN_FLAG
+};
+
+struct options {
+	const struct format *format;
+	const struct view *view;
+	const char *output_path;
+};
+
+static struct error *take(void *context, int key, const char *value)
+{
+	struct options *options = context;
+
+	if (key == 'f')
+		return choose_by_name("format", value, formats, (const void **)&options->format);
+	if (key == 'o') {
+		options->output_path = value;
+		return NULL;
+	}
+	TRY(choose_by_name("view", value, views, (const void **)&options->view));
+	return options->view->profile ? NULL :
+					error_new("the view '%s' is not a stack profile", value);
+}
+
+static const struct argp_option flags[] = {
+	{ "format", 'f', "FORMAT", 0, "folded", 1 },
+	{ "output", 'o', "OUT", 0, "the file to write; - or nothing for standard output" },
+	{ "view", KEY_VIEW, "VIEW", 0, "the stack profile: path (the default), cpu or waits" },
+	{ 0 },
+};
+
+static const struct syntax syntax = {
+	.usage = "--format FORMAT [FILE]",
+	.about =
+		"Writes a recording in a format that other tools read. Stacks are weighted in nanoseconds.",
+	.groups = FLAGS_SUBJECT,
+	.flags = flags,
+	.take = take,
+};
+
+static struct error *run(struct invocation *invocation)
+{
+	struct options options = { .view = view_find("path") };
+	AUTO(model) *model = NULL;
+
+	TRY(parse_arguments(invocation, &syntax, &options));
+	if (!options.format)
+		return error_hint(usage_error(invocation, "name a format"),
+				  "try: wallpath export --format folded -o out.folded");
+	invocation->result_path = options.output_path;
+	TRY(obtain_model(invocation, 0, &model));
+	/* Few formats have a place to say this. */
+	if (model->quality.cut_short || model->quality.events_lost)
+		text_write_quality(&(struct screen){ stderr, invocation->screen.width }, model,
+				   NULL);
+	return options.format->write(
+		&(struct export_request){ model, options.view, { invocation->subject } },
+		invocation->screen.out);
+}
+
+const struct subcommand export_command = { "export", "write a recording in another format", run };

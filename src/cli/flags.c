@@ -1,0 +1,279 @@
+#include "cli/flags.h"
+
+#include "base/text.h"
+#include "base/units.h"
+
+#include <limits.h>
+
+enum {
+	SAMPLE_HZ_MAX = 20000
+};
+
+enum {
+	KEY_CGROUP = 256,
+	KEY_ALL,
+	KEY_BTF,
+	KEY_AS_ROOT,
+	KEY_THREAD,
+	KEY_FROM,
+	KEY_TO,
+	KEY_JSON,
+	KEY_RESULT,
+	KEY_LIMIT,
+};
+
+static const struct argp_option target_flags[] = {
+	{ .doc = "TARGET is `-- COMMAND...` or one of these:", .group = 2 },
+	{ "process", 'p', "PID[,PID...]", 0, "running processes, and what they start from now on" },
+	{ "task", 't', "TID[,TID...]", 0, "running threads, and what they start from now on" },
+	{ "cgroup", KEY_CGROUP, "PATH", 0,
+	  "every process in a cgroup or below it; may be repeated" },
+	{ "all", KEY_ALL, NULL, 0, "every process" },
+	{ .doc = "With a TARGET:", .group = 3 },
+	{ "duration", 'd', "DURATION", 0, "stop after this long, such as 250ms, 1.5s or 2m" },
+	{ "as-root", KEY_AS_ROOT, NULL, 0, "under sudo, run COMMAND as root and not as you" },
+	{ 0 },
+};
+
+static const struct argp_option recording_flags[] = {
+	{ "output", 'o', "FILE", 0,
+	  "record into FILE (" DEFAULT_RECORDING "); the last one is kept as FILE.old", 3 },
+	{ "frequency", 'F', "HZ", 0, "samples a second on each CPU (499); 0 for none" },
+	{ "btf", KEY_BTF, "PATH", 0, "relocate BPF programs by these types, not the kernel's" },
+	{ 0 },
+};
+
+static const struct argp_option subject_flags[] = {
+	{ .doc = "What the critical path explains:", .group = 4 },
+	{ "thread", KEY_THREAD, "TID", 0, "this thread" },
+	{ "from", KEY_FROM, "DURATION", 0, "from this long after the recording's start" },
+	{ "to", KEY_TO, "DURATION", 0, "up to this long after the recording's start" },
+	{ 0 },
+};
+
+static const struct argp_option result_flags[] = {
+	{ .doc = "The result:", .group = 5 },
+	{ "json", KEY_JSON, NULL, 0, "print JSON" },
+	{ "result", KEY_RESULT, "FILE", 0, "write it to FILE" },
+	{ 0 },
+};
+
+static const struct argp_option limit_flags[] = {
+	{ "limit", KEY_LIMIT, "N", 0, "show N rows of text (20); 0 for all. JSON has all", 5 },
+	{ 0 },
+};
+
+/* In the order of enum flag_group. */
+static const struct argp_option *const groups[] = {
+	target_flags, recording_flags, subject_flags, result_flags, limit_flags,
+};
+
+struct parser {
+	struct invocation *invocation;
+	const struct syntax *syntax;
+	void *options;
+	ARRAY(struct argp_option) flags;
+	struct error *failure;
+};
+
+static struct error *set_target(struct target_spec *target, enum target_kind kind)
+{
+	if (target->kind && target->kind != kind)
+		return error_new("give only one of -- COMMAND, -p, -t, --cgroup and --all");
+	target->kind = kind;
+	return NULL;
+}
+
+/* Ids come as `pidof` and `pgrep` print them, too. */
+static struct error *add_ids(struct target_spec *target, enum target_kind kind, const char *list)
+{
+	AUTO_FREE char *copy = strdup(list);
+	size_t before = target->ids.count;
+	uint64_t id;
+
+	TRY_ALLOC(copy);
+	TRY(set_target(target, kind));
+	for (char *rest = copy, *word; (word = strsep(&rest, ", \t\r\n"));) {
+		if (!*word)
+			continue;
+		TRY(parse_number(word, 1, INT_MAX, &id));
+		TRY_ALLOC(array_push(&target->ids, (pid_t)id));
+	}
+	return target->ids.count > before ? NULL : error_new("the list is empty");
+}
+
+static struct error *parse_positive_duration(const char *text, uint64_t *ns)
+{
+	TRY(parse_duration(text, ns));
+	return *ns ? NULL : error_new("it must be more than 0");
+}
+
+static struct error *parse_uint32(const char *text, uint32_t least, uint32_t most, uint32_t *value)
+{
+	uint64_t wide;
+
+	TRY(parse_number(text, least, most, &wide));
+	*value = (uint32_t)wide;
+	return NULL;
+}
+
+static struct error *take_path(const char **path, const char *value)
+{
+	*path = value;
+	return *value ? NULL : error_new("the path is empty");
+}
+
+static struct error *take_recording_flag(struct record_options *record, int key, const char *value)
+{
+	switch (key) {
+	case 'p':
+		return add_ids(&record->target, TARGET_PROCESSES, value);
+	case 't':
+		return add_ids(&record->target, TARGET_THREADS, value);
+	case KEY_CGROUP:
+		TRY_ALLOC(array_push(&record->target.cgroups, value));
+		return set_target(&record->target, TARGET_CGROUPS);
+	case KEY_ALL:
+		return set_target(&record->target, TARGET_ALL);
+	case 'd':
+		return parse_positive_duration(value, &record->duration_ns);
+	case 'o':
+		return take_path(&record->output_path, value);
+	case 'F':
+		return parse_uint32(value, 0, SAMPLE_HZ_MAX, &record->collect.sample_hz);
+	case KEY_BTF:
+		return take_path(&record->btf_path, value);
+	default:
+		record->as_root = true;
+		return NULL;
+	}
+}
+
+static struct error *take_reading_flag(struct invocation *invocation, int key, const char *value)
+{
+	uint32_t rows = 0;
+
+	switch (key) {
+	case KEY_THREAD:
+		return parse_uint32(value, 1, INT_MAX, &invocation->subject.tid);
+	case KEY_FROM:
+		return parse_duration(value, &invocation->subject.from_ns);
+	case KEY_TO:
+		return parse_positive_duration(value, &invocation->subject.to_ns);
+	case KEY_RESULT:
+		return take_path(&invocation->result_path, value);
+	case KEY_LIMIT:
+		TRY(parse_uint32(value, 0, INT_MAX, &rows));
+		invocation->most_rows = rows ? rows : SIZE_MAX;
+		return NULL;
+	default:
+		invocation->wants_json = true;
+		return NULL;
+	}
+}
+
+static const struct argp_option *find_flag(const struct argp_option *flags, int key)
+{
+	for (; flags && (flags->name || flags->doc); flags++)
+		if (flags->name && flags->key == key)
+			return flags;
+	return NULL;
+}
+
+static struct error *take_flag(struct parser *parser, const struct argp_option *flag,
+			       const char *value)
+{
+	if (find_flag(parser->syntax->flags, flag->key))
+		return parser->syntax->take(parser->options, flag->key, value);
+	if (!find_flag(target_flags, flag->key) && !find_flag(recording_flags, flag->key))
+		return take_reading_flag(parser->invocation, flag->key, value);
+	parser->invocation->recording_flag = flag->name;
+	return take_recording_flag(&parser->invocation->record, flag->key, value);
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): argp's type */
+static error_t on_argument(int key, char *value, struct argp_state *state)
+{
+	struct parser *parser = state->input;
+	const struct argp_option *flag = find_flag(parser->flags.items, key);
+	struct error *err = NULL;
+
+	if (key == ARGP_KEY_ARG)
+		err = array_push(&parser->invocation->operands, value) ? NULL : error_no_memory();
+	else if (!flag)
+		return ARGP_ERR_UNKNOWN;
+	else
+		err = take_flag(parser, flag, value);
+	if (err && flag)
+		err = flag->key <= CHAR_MAX ? error_wrap(err, "-%c", flag->key) :
+					      error_wrap(err, "--%s", flag->name);
+	parser->failure = error_first(parser->failure, err);
+	return 0;
+}
+
+static struct error *add_flags(struct parser *parser, const struct argp_option *flags)
+{
+	for (; flags && (flags->name || flags->doc); flags++)
+		TRY_ALLOC(array_push(&parser->flags, *flags));
+	return NULL;
+}
+
+static void parser_free(struct parser *parser)
+{
+	array_free(&parser->flags);
+}
+
+struct error *parse_arguments(struct invocation *invocation, const struct syntax *syntax,
+			      void *options)
+{
+	CLEANUP(parser_free) struct parser parser = { invocation, syntax, options };
+	const struct subject_options *subject = &invocation->subject;
+
+	TRY(add_flags(&parser, syntax->flags));
+	for (size_t i = 0; i < COUNT_OF(groups); i++)
+		if (syntax->groups & 1U << i)
+			TRY(add_flags(&parser, groups[i]));
+	TRY_ALLOC(array_push(&parser.flags, (struct argp_option){ 0 }));
+
+	struct argp argp = { parser.flags.items, on_argument, syntax->usage, syntax->about };
+
+	argp_err_exit_status =
+		invocation->record.target.command ? STATUS_WALLPATH_FAILED : STATUS_USAGE;
+	TRY_ALLOC(!argp_parse(&argp, invocation->argc, invocation->argv, ARGP_IN_ORDER, NULL,
+			      &parser));
+	if (parser.failure) {
+		invocation->status = STATUS_USAGE;
+		return parser.failure;
+	}
+	if (has_target(invocation) && !(syntax->groups & FLAGS_TARGET))
+		return usage_error(invocation, "`%s` runs no command", invocation->argv[0]);
+	if (subject->to_ns && subject->from_ns >= subject->to_ns)
+		return usage_error(invocation, "--from must be before --to");
+	return NULL;
+}
+
+struct error *choose_by_name(const char *noun, const char *name, const void *list,
+			     const void **choice)
+{
+	const char *const *const *items = list, *nearest = NULL;
+	char names[512] = "";
+	size_t used = 0;
+
+	for (; *items; items++) {
+		*choice = *items;
+		if (strcasecmp(**items, name) == 0)
+			return NULL;
+		if (!nearest || text_distance(**items, name) < text_distance(nearest, name))
+			nearest = **items;
+		if (used < sizeof(names))
+			used += (size_t)snprintf(names + used, sizeof(names) - used, "%s%s",
+						 used ? ", " : "", **items);
+	}
+
+	struct error *err =
+		*name ? error_new("there is no %s '%s'", noun, name) : error_new("name a %s", noun);
+
+	if (*name && nearest && text_distance(nearest, name) <= 2)
+		return error_hint(err, "did you mean '%s'? The choices are: %s", nearest, names);
+	return error_hint(err, "the choices are: %s", names);
+}

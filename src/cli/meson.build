@@ -1,0 +1,3 @@
+cli_sources = files(
+  'doctor.c', 'export.c', 'flags.c', 'info.c', 'invocation.c', 'main.c', 'out_file.c', 'record.c',
+  'report.c', 'verify.c', 'why.c')

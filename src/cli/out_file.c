@@ -1,0 +1,112 @@
+#include "cli/out_file.h"
+
+#include "base/cleanup.h"
+#include "base/text.h"
+#include "record/user.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <sys/stat.h>
+
+static bool is_same_inode(const char *a, const char *b)
+{
+	struct stat first, second;
+
+	return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+	       first.st_ino == second.st_ino;
+}
+
+/* Neither file need exist yet. */
+static bool is_same_file(const char *a, const char *b)
+{
+	AUTO_FREE char *a_copy = strdup(a), *b_copy = strdup(b);
+
+	return is_same_inode(a, b) ||
+	       (a_copy && b_copy && text_equal(path_basename(a), path_basename(b)) &&
+		is_same_inode(dirname(a_copy), dirname(b_copy)));
+}
+
+static struct error *attach_stream(struct out_file *file, int fd)
+{
+	AUTO_CLOSE int owned = fd;
+
+	file->stream = owned < 0 ? NULL : fdopen(owned, "w");
+	if (!file->stream)
+		return error_from_errno("cannot write %s", file->path);
+	take_fd(&owned);
+	return NULL;
+}
+
+struct error *out_file_adopt(struct out_file *file, int fd, const char *name)
+{
+	*file = (struct out_file){ .path = name };
+	return attach_stream(file, fcntl(fd, F_DUPFD_CLOEXEC, 3));
+}
+
+static struct error *open_temporary(struct out_file *file)
+{
+	mode_t mask = umask(0);
+	char *name;
+
+	umask(mask);
+	TRY_ALLOC(asprintf(&name, "%s.XXXXXX", file->path) >= 0);
+
+	int fd = mkostemp(name, O_CLOEXEC);
+
+	if (fd < 0) {
+		struct error *err = error_from_errno("cannot write %s", file->path);
+
+		free(name);
+		return error_hint(
+			err, "choose a file in a folder that exists and that you may write to");
+	}
+	file->temporary = name;
+	fchmod(fd, 0666 & ~mask);
+	give_to_calling_user(fd);
+	return attach_stream(file, fd);
+}
+
+struct error *out_file_open(struct out_file *file, const char *path, const char *protected_path)
+{
+	struct stat status;
+
+	if (text_equal(path, "-") || text_equal(path, "/dev/stdout"))
+		return out_file_adopt(file, STDOUT_FILENO, "standard output");
+	if (text_equal(path, "/dev/stderr"))
+		return out_file_adopt(file, STDERR_FILENO, "standard error");
+	*file = (struct out_file){ .path = path };
+	if (text_starts_with(path, "/dev/fd/"))
+		return attach_stream(file, open(path, O_WRONLY | O_APPEND | O_CLOEXEC));
+	if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISLNK(status.st_mode))
+		return attach_stream(file,
+				     open(path, O_WRONLY | O_NOFOLLOW | O_NOCTTY | O_CLOEXEC));
+	if (protected_path && is_same_file(path, protected_path))
+		return error_hint(error_new("%s is the recording itself", path),
+				  "choose another name for the output");
+	return open_temporary(file);
+}
+
+struct error *out_file_commit(struct out_file *file)
+{
+	if (!file->stream)
+		return NULL;
+
+	bool had_failed = ferror(file->stream);
+
+	errno = EIO;
+	if (fclose(take_pointer(&file->stream)) || had_failed ||
+	    (file->temporary && rename(file->temporary, file->path)))
+		return error_from_errno("cannot write %s", file->path);
+	free(take_pointer(&file->temporary));
+	return NULL;
+}
+
+void out_file_close(struct out_file *file)
+{
+	if (file->stream)
+		fclose(take_pointer(&file->stream));
+	if (file->temporary)
+		unlink(file->temporary);
+	free(take_pointer(&file->temporary));
+}

@@ -1,0 +1,68 @@
+#include "analysis/overview.h"
+#include "cli/flags.h"
+#include "export/json.h"
+#include "export/text_story.h"
+
+static const struct syntax syntax = {
+	.usage = "TARGET\n[FILE]",
+	.about =
+		"Explains what set the run time: follows the waits, across threads and processes, to their causes."
+		"\vWith a COMMAND the answer goes to standard error, and the exit status is the command's.",
+	.groups = FLAGS_TARGET | FLAGS_RECORDING | FLAGS_SUBJECT | FLAGS_RESULT,
+};
+
+static struct error *subject_record(const struct explanation *explanation, struct table **out)
+{
+	static const struct column columns[] = {
+		{ "kind" }, { "thread" }, { "from_ns" }, { "to_ns" }
+	};
+	static const char *const kinds[] = {
+		[SUBJECT_COMMAND] = "command",
+		[SUBJECT_THREAD] = "thread",
+		[SUBJECT_BUSIEST_THREAD] = "least_idle_thread",
+	};
+	const struct subject *subject = &explanation->subject;
+	uint64_t origin_ns = recording_origin_ns(explanation->model);
+
+	TRY(TABLE_NEW(columns, out));
+	return TABLE_ADD(*out, text_cell(kinds[subject->kind]), CELL(THREAD, subject->thread),
+			 CELL(NS, subject->from_ns - origin_ns),
+			 CELL(NS, subject->to_ns - origin_ns));
+}
+
+static struct error *print_json(FILE *out, const struct explanation *explanation)
+{
+	static const struct column columns[] = {
+		{ "schema" }, { "wall_ns" }, { "subject" }, { "causes" }, { "quality" }
+	};
+	AUTO(table) *subject = NULL;
+	AUTO(table) *causes = NULL;
+	AUTO(table) *quality = NULL;
+	AUTO(table) *answer = NULL;
+
+	TRY(subject_record(explanation, &subject));
+	TRY(causes_table(explanation, &causes));
+	TRY(quality_record(explanation->model, &quality));
+	TRY(TABLE_NEW(columns, &answer));
+	TRY(TABLE_ADD(answer, CELL(NUMBER, JSON_SCHEMA), CELL(NS, explanation->wall_ns),
+		      RECORD_CELL(&subject), TABLE_CELL(&causes), RECORD_CELL(&quality)));
+	json_write_record(out, explanation->model, answer);
+	return NULL;
+}
+
+static struct error *run(struct invocation *invocation)
+{
+	AUTO(model) *model = NULL;
+	CLEANUP(explanation_free) struct explanation explanation = { 0 };
+	CLEANUP(story_free) struct story story = { 0 };
+
+	TRY(parse_arguments(invocation, &syntax, NULL));
+	TRY(obtain_model(invocation, 0, &model));
+	TRY(explain(model, &invocation->subject, &explanation));
+	if (invocation->wants_json)
+		return print_json(invocation->screen.out, &explanation);
+	TRY(story_tell(&explanation, &story));
+	return text_write_story(&invocation->screen, &story);
+}
+
+const struct subcommand why_command = { "why", "explain what set the run time", run };

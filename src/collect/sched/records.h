@@ -1,0 +1,25 @@
+/* What the scheduler's BPF programs send to the recorder. */
+#pragma once
+#include "target/abi.h"
+
+enum sched_record_type {
+	RECORD_SWITCH,
+	RECORD_MIGRATE,
+};
+
+/* The header's thread is the one that leaves the CPU. */
+struct switch_record {
+	struct record_header header;
+	struct wait_call call;
+	struct wakeup wakeup;
+	__u32 next;
+	__u32 site;
+	__u64 late_ns;
+	__u8 state;
+	__u8 flags;
+};
+
+struct migrate_record {
+	struct record_header header;
+	__u32 from_cpu;
+};

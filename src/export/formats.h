@@ -1,0 +1,18 @@
+/* The formats of `wallpath export`. Adding one takes a file here and a line in formats.c. */
+#pragma once
+#include "analysis/views.h"
+
+struct export_request {
+	const struct model *model;
+	const struct view *view; /* for a format that holds one stack profile */
+	struct view_options options;
+};
+
+struct format {
+	const char *name;
+	const char *summary;
+	struct error *(*write)(const struct export_request *request, FILE *out);
+};
+
+/* Ends with NULL. */
+extern const struct format *const formats[];

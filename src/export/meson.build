@@ -1,0 +1,5 @@
+export_dep = declare_dependency(
+  dependencies: analysis_dep,
+  link_with: static_library('export',
+    'folded.c', 'formats.c', 'json.c', 'screen.c', 'text_story.c', 'text_table.c',
+    dependencies: analysis_dep))

@@ -1,0 +1,5 @@
+model_dep = declare_dependency(
+  dependencies: store_dep,
+  link_with: static_library('model',
+    'borrow.c', 'definitions.c', 'lives.c', 'model.c', 'schedule.c', 'stacks.c', 'wait_kind.c',
+    dependencies: store_dep))

@@ -1,0 +1,62 @@
+#include "record/capture.h"
+
+static void stop_collector(struct running_collector *running)
+{
+	if (running->state)
+		running->collector->close(take_pointer(&running->state));
+}
+
+static struct error *start_collector(struct target *target, struct running_collector *running,
+				     const struct collect_options *options)
+{
+	const struct collector *collector = running->collector;
+
+	if (collector->probe)
+		TRY(collector->probe(options));
+	TRY(collector->open(target, options, &running->state));
+	if (collector->drain && running->state)
+		target->handlers[collector->source] =
+			(struct record_handler){ collector->drain, running->state };
+	return NULL;
+}
+
+struct error *capture_open(struct capture *capture, const struct target_spec *spec,
+			   const char *btf_path, const struct collect_options *options,
+			   struct event_sink *sink)
+{
+	TRY(target_open(spec, btf_path, sink, &capture->target));
+	for (const struct collector *const *collector = collectors; *collector; collector++) {
+		TRY_ALLOC(
+			array_push(&capture->collectors, (struct running_collector){ *collector }));
+
+		struct running_collector *running = array_last(&capture->collectors);
+		struct error *err = start_collector(capture->target, running, options);
+
+		if (!err)
+			continue;
+		if (!(*collector)->is_optional)
+			return err;
+		stop_collector(running);
+		running->failure = error_wrap(err, "recording without %s", (*collector)->name);
+	}
+	return NULL;
+}
+
+struct error *capture_finish(struct capture *capture, enum stop_reason reason)
+{
+	TRY(target_finish(capture->target, reason));
+	array_for_each(running, &capture->collectors)
+		stop_collector(running);
+	return target_emit_last_names(capture->target);
+}
+
+void capture_close(struct capture *capture)
+{
+	array_for_each(running, &capture->collectors) {
+		stop_collector(running);
+		error_free(running->failure);
+	}
+	array_free(&capture->collectors);
+	if (capture->target)
+		target_free(take_pointer(&capture->target));
+}

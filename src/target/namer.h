@@ -1,0 +1,23 @@
+/*
+ * Names frames on a thread of its own. Reading DWARF can take seconds, and the rings would
+ * overflow if the capture loop waited for it.
+ */
+#pragma once
+#include "symbols/binary.h"
+#include "target/sink.h"
+
+struct namer;
+
+struct error *namer_start(struct namer **out);
+
+/* Asks for a frame's names. `binary` is NULL for the kernel. False if too many are waiting. */
+bool namer_ask(struct namer *namer, const struct binary *binary, uint32_t frame, uint64_t address);
+
+/* Takes over a binary, and frees it once the frames that were asked for have their names. */
+void namer_retire(struct namer *namer, struct binary *binary);
+
+/* Emits the names that are ready. With `wait`, that is all of them. */
+struct error *namer_collect(struct namer *namer, struct event_sink *sink, uint64_t time_ns,
+			    bool wait);
+
+void namer_free(struct namer *namer);

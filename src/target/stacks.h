@@ -1,0 +1,24 @@
+/* Unwinds the stacks that BPF copied, and defines their modules, frames and chains once each. */
+#pragma once
+#include "base/set.h"
+#include "target/abi.h"
+#include "target/spaces.h"
+
+struct stacks {
+	struct event_sink *sink;
+	struct namer *namer;
+	struct module kernel, unmapped;
+	struct set frames;
+	struct map chains; /* by caller and frame */
+	uint32_t last_module, last_frame, last_chain;
+	uint64_t unnamed; /* frames that the namer had no room for */
+	struct unwound_frame *unwound;
+};
+
+struct error *stacks_init(struct stacks *stacks, struct event_sink *sink, struct namer *namer);
+
+/* Yields the stack's id, or 0 if the record holds no frame. */
+struct error *stacks_define(struct stacks *stacks, const struct stack_record *record,
+			    const struct space *space, uint64_t time_ns, uint32_t *id);
+
+void stacks_free(struct stacks *stacks);
