@@ -63,8 +63,8 @@ enum stack_budget {
 struct wakeup {
 	__u64 time_ns;
 	__u32 waker;
-	__u8 source; /* enum wake_source */
-	__u8 flags;  /* enum switch_flag */
+	__u16 source; /* enum wake_source */
+	__u16 flags;  /* enum switch_flag */
 };
 
 /* In task storage, for every thread of the target. */

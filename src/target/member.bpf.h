@@ -63,11 +63,7 @@ static __always_inline __u32 visible_pid(struct task_struct *task)
 	return visible_tid(BPF_CORE_READ(task, group_leader));
 }
 
-/* These two are global functions, so that the verifier walks each loop once. */
-int cgroup_is_wanted(__u64 address);
-int css_set_is_wanted(__u64 address);
-
-__noinline int cgroup_is_wanted(__u64 address)
+VERIFIED_ONCE int cgroup_is_wanted(__u64 address)
 {
 	struct cgroup *cgroup = (struct cgroup *)address;
 	int hierarchy = BPF_CORE_READ(cgroup, root, hierarchy_id);
@@ -82,7 +78,7 @@ __noinline int cgroup_is_wanted(__u64 address)
 }
 
 /* The list of links covers v2 and every v1 hierarchy, even one with no controller. */
-__noinline int css_set_is_wanted(__u64 address)
+VERIFIED_ONCE int css_set_is_wanted(__u64 address)
 {
 	struct list_head *head =
 		(void *)address + bpf_core_field_offset(struct css_set, cgrp_links);
@@ -171,9 +167,10 @@ static __always_inline struct thread_record *describe(struct task_struct *task, 
 	return record;
 }
 
-/* The id of a task outside the target. It is described when it is new, or has a new name. */
-static __noinline __u32 outside_id(struct task_struct *task, __u64 now_ns)
+/* The running task's id, if it is outside the target. It is described when it is new or renamed. */
+VERIFIED_ONCE __u32 outside_id(__u64 now_ns)
 {
+	struct task_struct *task = bpf_get_current_task_btf();
 	__u32 tid = task->pid;
 	const __u64 *name = (const __u64 *)task->comm;
 	__u64 signature = (task->start_time + tid) ^ name[0] ^ name[1] << 1;

@@ -16,7 +16,8 @@ enum {
 struct job {
 	struct binary *binary;
 	uint64_t address;
-	uint32_t frame; /* 0 to retire the binary */
+	uint32_t frame; /* 0 if nobody wants the answer */
+	bool retires;
 };
 
 struct jobs {
@@ -110,7 +111,8 @@ static void name_frame(struct namer *namer, const struct job *job)
 		names.places[0].function = kernel_names_lookup(namer->kernel, job->address);
 		names.count = !!names.places[0].function;
 	}
-	post(namer, job->frame, &names);
+	if (job->frame)
+		post(namer, job->frame, &names);
 }
 
 /* Swaps the empty batch for the waiting jobs. False once there will be no more. */
@@ -140,10 +142,10 @@ static void *work(void *argument)
 	error_free(kernel_names_load("/proc/kallsyms", &namer->kernel));
 	while (next_batch(namer, &batch))
 		array_for_each(job, &batch.list) {
-			if (job->frame)
-				name_frame(namer, job);
-			else
+			if (job->retires)
 				retire(namer, job->binary);
+			else
+				name_frame(namer, job);
 		}
 	array_free(&batch.list);
 	return NULL;
@@ -171,7 +173,7 @@ static bool add_job(struct namer *namer, struct job job)
 {
 	pthread_mutex_lock(&namer->lock);
 
-	bool added = (!job.frame || namer->jobs.list.count < JOBS_MAX) &&
+	bool added = (job.retires || namer->jobs.list.count < JOBS_MAX) &&
 		     array_push(&namer->jobs.list, job);
 
 	pthread_mutex_unlock(&namer->lock);
@@ -183,9 +185,15 @@ bool namer_ask(struct namer *namer, const struct binary *binary, uint32_t frame,
 	return add_job(namer, (struct job){ (struct binary *)binary, address, frame });
 }
 
+void namer_warm(struct namer *namer, const struct binary *binary, uint64_t address)
+{
+	namer_ask(namer, binary, 0, address);
+	pthread_cond_broadcast(&namer->changed);
+}
+
 void namer_retire(struct namer *namer, struct binary *binary)
 {
-	add_job(namer, (struct job){ .binary = binary });
+	add_job(namer, (struct job){ .binary = binary, .retires = true });
 }
 
 static struct error *define_name(struct namer *namer, struct event_sink *sink, uint64_t time_ns,

@@ -78,4 +78,15 @@ static __always_inline void record_end(void *record)
 	bpf_ringbuf_submit(record, BPF_RB_NO_WAKEUP);
 }
 
+/* For a record that was built elsewhere. False, with the loss counted, if the ring is full. */
+static __always_inline bool record_send(struct record_header *record, __u64 size)
+{
+	void *ring = ring_of(record->cpu);
+
+	if (ring && !bpf_ringbuf_output(ring, record, size, BPF_RB_NO_WAKEUP))
+		return true;
+	count_loss(LOSS_EVENTS);
+	return false;
+}
+
 char LICENSE[] SEC("license") = "Dual BSD/GPL";

@@ -195,6 +195,19 @@ static __always_inline bool stack_end(struct stack_scratch *slot)
 }
 
 #ifndef STACKS_OF_OTHER_TASKS
+VERIFIED_ONCE int send_with_user_stack(__u32 cpu)
+{
+	struct task_struct *current = bpf_get_current_task_btf();
+	struct task_state *state = bpf_task_storage_get(&tasks, current, NULL, 0);
+	struct stack_scratch *slot = map_item(&scratch, cpu);
+
+	if (!slot)
+		return false;
+	if (state)
+		copy_user_stack(slot, current, state);
+	return stack_end(slot);
+}
+
 /* Sends the running task's stacks. Interrupts must be off. */
 static __noinline bool send_current_stack(void *context, struct task_state *state,
 					  enum target_record_type type, __u32 woken, __u64 now_ns)
@@ -208,8 +221,7 @@ static __noinline bool send_current_stack(void *context, struct task_state *stat
 	slot->record.woken = woken;
 	set_kernel_frames(&slot->record, bpf_get_stack(context, slot->record.kernel,
 						       sizeof(slot->record.kernel), 0));
-	copy_user_stack(slot, bpf_get_current_task_btf(), state);
-	return stack_end(slot);
+	return send_with_user_stack(header.cpu);
 }
 #endif
 

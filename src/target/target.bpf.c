@@ -62,7 +62,7 @@ int on_fork(__u64 *context)
 			creator ? creator->entry_sp : BPF_CORE_READ(child, mm, start_stack);
 	if (config.kind != TARGET_CGROUPS || in_wanted_cgroup(child, state))
 		join(child, state, ORIGIN_CREATED,
-		     creator ? creator->id : outside_id(parent, bpf_ktime_get_ns()));
+		     creator ? creator->id : outside_id(bpf_ktime_get_ns()));
 	return 0;
 }
 

@@ -62,6 +62,8 @@ struct error *target_open(const struct target_spec *spec, const char *btf_path,
 	};
 	TRY(namer_start(&target->namer));
 	target->threads.spaces.modules.namer = target->namer;
+	if (spec->command)
+		TRY(modules_prefetch(&target->threads.spaces.modules));
 	TRY(stacks_init(&target->threads.stacks, sink, target->namer));
 	TRY(loader_init(&target->loader, spec->kind, btf_path));
 	TRY(load(target, &keys));

@@ -15,8 +15,8 @@ struct switch_record {
 	__u32 next;
 	__u32 site;
 	__u64 late_ns;
-	__u8 state;
-	__u8 flags;
+	__u32 state;
+	__u32 flags;
 };
 
 struct migrate_record {

@@ -43,7 +43,7 @@ int on_waking(__u64 *context)
 		bool is_long = state->placement != PLACEMENT_ON_CPU &&
 			       wakeup.time_ns - state->left_ns >= LONG_WAIT_NS - LONG_WAIT_NS / 20;
 
-		wakeup.waker = waker ? waker->id : outside_id(current, wakeup.time_ns);
+		wakeup.waker = waker ? waker->id : outside_id(wakeup.time_ns);
 		if (current->flags & PF_EXITING)
 			wakeup.flags |= SWITCH_WAKER_EXITING;
 		if (waker && (is_long || spend_budget(waker, BUDGET_WAKER, wakeup.time_ns)) &&
@@ -95,70 +95,52 @@ int on_migrate(__u64 *context)
 	return 0;
 }
 
-static __always_inline struct switch_record *switch_begin(__u32 prev, __u64 now_ns)
-{
-	struct record_header header = header_of(SOURCE_SCHED, RECORD_SWITCH, prev, now_ns);
-	struct switch_record *record = record_begin(header, sizeof(*record));
-
-	if (record)
-		CLEAR_AFTER_HEADER(record);
-	return record;
-}
-
-/* `record` is NULL if the ring was full, and the thread's next record then reports a gap. */
+/* Fills in the half of a switch that concerns the thread that takes the CPU. */
 static __always_inline void take_cpu(struct task_state *state, struct switch_record *record)
 {
-	if (record) {
-		record->next = state->id;
-		if (state->is_blocked)
-			record->wakeup = state->wakeup;
-		if (state->lost_a_switch)
-			record->flags |= SWITCH_NEXT_GAP;
-	}
-	state->lost_a_switch = !record;
+	record->next = state->id;
+	if (state->is_blocked)
+		record->wakeup = state->wakeup;
+	record->flags |= state->lost_a_switch * SWITCH_NEXT_GAP;
 	state->placement = PLACEMENT_ON_CPU;
 	state->wakeup = (struct wakeup){ 0 };
 	set_queue(state, 0);
 }
 
-/* Some kernels fail to report a few switches. The thread's CPU time tells when this one was. */
-static __noinline void recover_switch(struct task_struct *task, struct task_state *state,
-				      __u64 now_ns)
-{
-	struct switch_record *record = switch_begin(0, now_ns);
-
-	take_cpu(state, record);
-	if (!record)
-		return;
-	record->flags |= SWITCH_RECOVERED;
-	record->late_ns = task->se.sum_exec_runtime - state->runtime_when_left_ns;
-	record_end(record);
-}
-
-/* Returns the site at which the thread left. */
-static __always_inline __u32 leave_cpu(struct task_struct *task, struct task_state *state,
-				       enum thread_state left_as, struct switch_record *record)
+static __always_inline void leave_cpu(struct task_struct *task, struct task_state *state,
+				      __u32 task_state, struct switch_record *record)
 {
 	struct pt_regs *regs = user_registers_of(task);
-	__u32 site = (regs->ip * 0x9e3779b97f4a7c15 + regs->sp) * 0xd6e8feb86659fd93 >> 32 | 1;
 
-	if (state->mm != (__u64)task->mm)
-		site = 0;
+	record->state = off_cpu_state(task, task_state);
+	record->flags |= state->lost_a_switch * SWITCH_PREV_GAP;
+	if (state->mm == (__u64)task->mm)
+		record->site =
+			(regs->ip * 0x9e3779b97f4a7c15 + regs->sp) * 0xd6e8feb86659fd93 >> 32 | 1;
+	if (task_state)
+		record->call = wait_call_of(task, regs);
 	state->placement = PLACEMENT_OFF_CPU;
-	state->is_blocked = left_as != STATE_RUNNABLE;
+	state->is_blocked = task_state;
+	state->left_ns = record->header.time_ns;
 	state->runtime_when_left_ns = task->se.sum_exec_runtime;
 	state->switches_when_left = task->nvcsw + task->nivcsw;
-	set_queue(state, state->is_blocked ? 0 : task->thread_info.cpu + 1);
-	if (record) {
-		record->state = left_as;
-		record->site = site;
-		if (state->is_blocked)
-			record->call = wait_call_of(task, regs);
-		if (state->lost_a_switch)
-			record->flags |= SWITCH_PREV_GAP;
-	}
-	state->lost_a_switch = !record;
-	return site;
+	set_queue(state, task_state ? 0 : record->header.cpu + 1);
+}
+
+/* Some kernels fail to report a few switches. The thread's CPU time tells when this one was. */
+VERIFIED_ONCE int recover_switch(__u64 now_ns)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct task_state *state = bpf_task_storage_get(&tasks, task, NULL, 0);
+	struct switch_record record = { header_of(SOURCE_SCHED, RECORD_SWITCH, 0, now_ns),
+					.flags = SWITCH_RECOVERED };
+
+	if (!state)
+		return 0;
+	take_cpu(state, &record);
+	record.late_ns = task->se.sum_exec_runtime - state->runtime_when_left_ns;
+	state->lost_a_switch = !record_send(&record.header, sizeof(record));
+	return 0;
 }
 
 /* A thread that has spent its budget still gets a stack for a place where it has not waited. */
@@ -188,29 +170,31 @@ int on_switch(__u64 *context)
 		return 0;
 
 	__u64 now_ns = bpf_ktime_get_ns();
-	enum thread_state left_as = STATE_UNKNOWN;
-	__u32 site = 0;
-
-	if (leaving && leaving->placement == PLACEMENT_OFF_CPU)
-		recover_switch(prev, leaving, now_ns);
-
-	struct switch_record *record =
-		switch_begin(leaving ? leaving->id : outside_id(prev, now_ns), now_ns);
+	struct switch_record record = {
+		header_of(SOURCE_SCHED, RECORD_SWITCH, leaving ? leaving->id : outside_id(now_ns),
+			  now_ns),
+	};
 
 	if (leaving) {
 		/* A pending signal keeps a task runnable, which only its live state shows. */
 		bool runnable = ARGUMENT(__u8, 0) || !prev->__state;
 
-		left_as = off_cpu_state(prev, runnable ? 0 : ARGUMENT(__u32, 3));
-		leaving->left_ns = now_ns;
-		site = leave_cpu(prev, leaving, left_as, record);
+		if (leaving->placement == PLACEMENT_OFF_CPU)
+			recover_switch(now_ns);
+		leave_cpu(prev, leaving, runnable ? 0 : ARGUMENT(__u32, 3), &record);
 	}
 	if (arriving)
-		take_cpu(arriving, record);
-	if (!record)
+		take_cpu(arriving, &record);
+
+	/* If the ring is full, each thread's next record reports the gap. */
+	bool lost = !record_send(&record.header, sizeof(record));
+
+	if (arriving)
+		arriving->lost_a_switch = lost;
+	if (!leaving)
 		return 0;
-	record_end(record);
-	if (leaving && left_as != STATE_DEAD)
-		send_wait_stack(context, leaving, site, now_ns);
+	leaving->lost_a_switch = lost;
+	if (!lost && record.state != STATE_DEAD)
+		send_wait_stack(context, leaving, record.site, now_ns);
 	return 0;
 }
