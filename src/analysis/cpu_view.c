@@ -2,9 +2,18 @@
 #include "analysis/cpu_time.h"
 #include "analysis/views.h"
 
-static struct error *charge(void *profile, struct cpu_owner owner, uint32_t stack, uint64_t ns)
+struct account {
+	struct profile *profile;
+	const struct filter *filter;
+};
+
+static struct error *charge(void *context, struct cpu_owner owner, uint32_t stack, uint64_t ns)
 {
-	return profile_add(profile, (struct profile_entry){ NULL, owner.thread, stack, ns });
+	struct account *account = context;
+
+	return profile_add(account->profile,
+			   (struct profile_entry){ NULL, owner.thread,
+						   filter_stack(account->filter, stack), ns });
 }
 
 static struct error *add_runs(struct cpu_time *time, const struct thread *thread)
@@ -22,11 +31,12 @@ static struct error *add_runs(struct cpu_time *time, const struct thread *thread
 static struct error *cpu_profile(const struct model *model, const struct view_options *options,
 				 struct profile *profile)
 {
-	CLEANUP(cpu_time_free) struct cpu_time time = { model, charge, profile };
+	CLEANUP(cpu_time_free)
+	struct cpu_time time = { model, charge, &(struct account){ profile, &options->filter } };
 
 	cpu_time_init(&time);
 	array_for_each(thread, &model->threads)
-		if (thread->origin != ORIGIN_OUTSIDE)
+		if (filter_takes_thread(&options->filter, thread))
 			TRY(add_runs(&time, thread));
 	TRY(cpu_time_finish(&time));
 	profile_sort(profile);

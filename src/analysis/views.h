@@ -1,10 +1,13 @@
 /* The views of a recording. Adding one takes a file here and a line in views.c. */
 #pragma once
+#include "analysis/filter.h"
 #include "analysis/result.h"
 #include "analysis/subject.h"
 
 struct view_options {
 	struct subject_options subject; /* for views of the critical path */
+	struct filter filter;
+	bool lists_each; /* a row for each wait or call, in place of sums */
 };
 
 struct view {

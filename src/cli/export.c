@@ -38,7 +38,7 @@ static const struct syntax syntax = {
 	.usage = "--format FORMAT [FILE]",
 	.about =
 		"Writes a recording in a format that other tools read. Stacks are weighted in nanoseconds.",
-	.groups = FLAGS_SUBJECT,
+	.groups = FLAGS_SUBJECT | FLAGS_FILTER | FLAGS_DURATIONS,
 	.flags = flags,
 	.take = take,
 };
@@ -59,7 +59,7 @@ static struct error *run(struct invocation *invocation)
 		text_write_quality(&(struct screen){ stderr, invocation->screen.width }, model,
 				   NULL);
 	return options.format->write(
-		&(struct export_request){ model, options.view, { invocation->subject } },
+		&(struct export_request){ model, options.view, invocation->view },
 		invocation->screen.out);
 }
 

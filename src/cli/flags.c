@@ -20,6 +20,12 @@ enum {
 	KEY_JSON,
 	KEY_RESULT,
 	KEY_LIMIT,
+	KEY_PID,
+	KEY_TID,
+	KEY_NO_STACKS,
+	KEY_EACH,
+	KEY_MIN,
+	KEY_MAX,
 };
 
 static const struct argp_option target_flags[] = {
@@ -63,9 +69,24 @@ static const struct argp_option limit_flags[] = {
 	{ 0 },
 };
 
+static const struct argp_option filter_flags[] = {
+	{ "pid", KEY_PID, "PID", 0, "only this process's threads", 1 },
+	{ "tid", KEY_TID, "TID", 0, "only this thread" },
+	{ "no-stacks", KEY_NO_STACKS, NULL, 0, "leave stacks out, and sum over them" },
+	{ "each", KEY_EACH, NULL, 0, "list single waits or calls, not their sums" },
+	{ 0 },
+};
+
+static const struct argp_option duration_flags[] = {
+	{ "min", KEY_MIN, "DURATION", 0, "only waits, delays or calls at least this long", 1 },
+	{ "max", KEY_MAX, "DURATION", 0, "only those at most this long" },
+	{ 0 },
+};
+
 /* In the order of enum flag_group. */
 static const struct argp_option *const groups[] = {
-	target_flags, recording_flags, subject_flags, result_flags, limit_flags,
+	target_flags, recording_flags, subject_flags,  result_flags,
+	limit_flags,  filter_flags,    duration_flags,
 };
 
 struct parser {
@@ -151,15 +172,31 @@ static struct error *take_recording_flag(struct record_options *record, int key,
 
 static struct error *take_reading_flag(struct invocation *invocation, int key, const char *value)
 {
+	struct filter *filter = &invocation->view.filter;
 	uint32_t rows = 0;
 
 	switch (key) {
 	case KEY_THREAD:
-		return parse_uint32(value, 1, INT_MAX, &invocation->subject.tid);
+		return parse_uint32(value, 1, INT_MAX, &invocation->view.subject.tid);
 	case KEY_FROM:
-		return parse_duration(value, &invocation->subject.from_ns);
+		return parse_duration(value, &invocation->view.subject.from_ns);
 	case KEY_TO:
-		return parse_positive_duration(value, &invocation->subject.to_ns);
+		return parse_positive_duration(value, &invocation->view.subject.to_ns);
+	case KEY_PID:
+		return parse_uint32(value, 1, INT_MAX, &filter->pid);
+	case KEY_TID:
+		return parse_uint32(value, 1, INT_MAX, &filter->tid);
+	case KEY_MIN:
+		filter->has_min = true;
+		return parse_duration(value, &filter->min_ns);
+	case KEY_MAX:
+		return parse_positive_duration(value, &filter->max_ns);
+	case KEY_NO_STACKS:
+		filter->no_stacks = true;
+		return NULL;
+	case KEY_EACH:
+		invocation->view.lists_each = true;
+		return NULL;
 	case KEY_RESULT:
 		return take_path(&invocation->result_path, value);
 	case KEY_LIMIT:
@@ -227,7 +264,7 @@ struct error *parse_arguments(struct invocation *invocation, const struct syntax
 			      void *options)
 {
 	CLEANUP(parser_free) struct parser parser = { invocation, syntax, options };
-	const struct subject_options *subject = &invocation->subject;
+	const struct subject_options *subject = &invocation->view.subject;
 
 	TRY(add_flags(&parser, syntax->flags));
 	for (size_t i = 0; i < COUNT_OF(groups); i++)
@@ -249,6 +286,9 @@ struct error *parse_arguments(struct invocation *invocation, const struct syntax
 		return usage_error(invocation, "`%s` runs no command", invocation->argv[0]);
 	if (subject->to_ns && subject->from_ns >= subject->to_ns)
 		return usage_error(invocation, "--from must be before --to");
+	if (invocation->view.filter.max_ns &&
+	    invocation->view.filter.min_ns > invocation->view.filter.max_ns)
+		return usage_error(invocation, "--min must not be more than --max");
 	return NULL;
 }
 

@@ -8,6 +8,8 @@ enum flag_group {
 	FLAGS_SUBJECT = 1 << 2,	  /* --thread, --from, --to */
 	FLAGS_RESULT = 1 << 3,	  /* --json, --result */
 	FLAGS_LIMIT = 1 << 4,	  /* --limit */
+	FLAGS_FILTER = 1 << 5,	  /* --pid, --tid, --no-stacks, --each */
+	FLAGS_DURATIONS = 1 << 6, /* --min, --max */
 };
 
 /* Keys of a command's own flags that have no letter start here. */

@@ -99,6 +99,13 @@ struct error *recording_operand(struct invocation *invocation, size_t first, con
 	return NULL;
 }
 
+static struct error *load_model(const struct invocation *invocation, const char *path, int fd,
+				struct model **model)
+{
+	TRY(model_load(path, fd, model));
+	return filter_check(&invocation->view.filter, *model);
+}
+
 struct error *obtain_model(struct invocation *invocation, size_t first, struct model **model)
 {
 	const char *path = invocation->record.output_path;
@@ -107,7 +114,7 @@ struct error *obtain_model(struct invocation *invocation, size_t first, struct m
 	if (!has_target(invocation)) {
 		TRY(recording_operand(invocation, first, &path));
 		TRY(open_result(invocation, path));
-		return model_load(path, -1, model);
+		return load_model(invocation, path, -1, model);
 	}
 	if (invocation->operands.count > first)
 		return error_hint(usage_error(invocation, "give either the file '%s' or a TARGET",
@@ -118,7 +125,7 @@ struct error *obtain_model(struct invocation *invocation, size_t first, struct m
 	struct error *err = record_target(invocation, &outcome);
 	AUTO_CLOSE int fd = outcome.fd;
 
-	return err ? err : model_load(path, fd, model);
+	return err ? err : load_model(invocation, path, fd, model);
 }
 
 struct error *print_rows(struct invocation *invocation, const struct model *model,

@@ -1,7 +1,6 @@
 /* One run of wallpath: its arguments, where its result goes, and the recording that it works on. */
 #pragma once
-#include "analysis/result.h"
-#include "analysis/subject.h"
+#include "analysis/views.h"
 #include "cli/out_file.h"
 #include "export/screen.h"
 #include "record/recorder.h"
@@ -22,7 +21,7 @@ struct invocation {
 
 	struct record_options record;
 	const char *recording_flag; /* one that was given and makes sense only with a TARGET */
-	struct subject_options subject;
+	struct view_options view;
 	bool wants_json;
 	const char *result_path;
 	size_t most_rows;

@@ -39,8 +39,8 @@ static struct error *run(struct invocation *invocation)
 	struct syntax syntax = {
 		.usage = "VIEW TARGET\nVIEW [FILE]",
 		.about = about,
-		.groups =
-			FLAGS_TARGET | FLAGS_RECORDING | FLAGS_SUBJECT | FLAGS_RESULT | FLAGS_LIMIT,
+		.groups = FLAGS_TARGET | FLAGS_RECORDING | FLAGS_SUBJECT | FLAGS_RESULT |
+			  FLAGS_LIMIT | FLAGS_FILTER | FLAGS_DURATIONS,
 	};
 	const struct view *view;
 	AUTO(model) *model = NULL;
@@ -49,11 +49,8 @@ static struct error *run(struct invocation *invocation)
 	TRY(parse_arguments(invocation, &syntax, NULL));
 	TRY(choose_view(invocation, &view));
 	TRY(obtain_model(invocation, 1, &model));
-
-	struct view_options options = { invocation->subject };
-
-	TRY((view->digest && !invocation->wants_json ? view->digest : view->table)(model, &options,
-										   &rows));
+	TRY((view->digest && !invocation->wants_json ? view->digest : view->table)(
+		model, &invocation->view, &rows));
 	return print_rows(invocation, model, &rows);
 }
 

@@ -58,7 +58,7 @@ static struct error *run(struct invocation *invocation)
 
 	TRY(parse_arguments(invocation, &syntax, NULL));
 	TRY(obtain_model(invocation, 0, &model));
-	TRY(explain(model, &invocation->subject, &explanation));
+	TRY(explain(model, &invocation->view.subject, &explanation));
 	if (invocation->wants_json)
 		return print_json(invocation->screen.out, &explanation);
 	TRY(story_tell(&explanation, &story));
