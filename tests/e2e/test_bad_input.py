@@ -67,9 +67,10 @@ def test_a_dead_pid(flag):
     assert_refused(run("record", flag, pid, status=1), pid)
 
 
-@pytest.mark.parametrize("path", ["no-such-cgroup", "."])
-def test_a_path_that_is_no_cgroup(path):
-    assert_refused(run("record", "--cgroup", path, "-d", "1s", status=1), "cgroup")
+@pytest.mark.parametrize("name", ["missing", "plain-folder"])
+def test_a_path_that_is_no_cgroup(folder, name):
+    os.mkdir("plain-folder")
+    assert_refused(run("record", "--cgroup", folder / name, "-d", "1s", status=1), "cgroup")
 
 
 @pytest.mark.parametrize("flag", ["-o", "--result"])

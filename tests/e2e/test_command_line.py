@@ -32,7 +32,7 @@ def test_version():
 
 @pytest.mark.parametrize("words", [
     "", "wyh", "why --no-such-flag", "record", "record --", "record -p nine", "record -p 0",
-    "record -p 99999999 -d soon", "record -p 99999999 --frequency 0",
+    "record -p 99999999 -d soon", "record -p 99999999 --frequency x",
     "record -p 99999999 -t 99999999", "report", "report nothing a.data",
     "export --format nothing -o - a.data", "export --format folded --view nothing -o - a.data",
     "info a.data b.data", "why --thread x a.data",

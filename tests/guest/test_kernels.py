@@ -35,7 +35,8 @@ def guest(request, program, tmp_path_factory):
 
 
 def data_of(guest, name):
-    assert (guest / f"{name}.data").exists(), (guest / f"{name}.err").read_text()
+    if not (guest / f"{name}.data").exists():
+        pytest.fail((guest / f"{name}.err").read_text(), pytrace=False)
     return guest / f"{name}.data"
 
 

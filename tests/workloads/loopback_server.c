@@ -1,4 +1,8 @@
-/* A client waits on loopback TCP. The wake-up runs in a softirq, yet the server is its cause. */
+/*
+ * A client waits on loopback TCP. The wake-up runs in a softirq, yet the server is its cause.
+ * Waiting for the server's exit makes a second way to it, so one variant does not.
+ * Variants: socket_only, await_exit.
+ */
 #include "planted.h"
 #include <arpa/inet.h>
 
@@ -18,11 +22,12 @@ FRAME static void serve(int listener)
 	char byte;
 
 	MUST(client >= 0);
-	while (read(client, &byte, 1) == 1) {
+	for (int served = 1; read(client, &byte, 1) == 1; served++) {
 		rendering += render_page();
+		if (served == REQUESTS)
+			truth("cpu", "render_page", rendering);
 		MUST(write(client, &byte, 1) == 1);
 	}
-	truth("cpu", "render_page", rendering);
 }
 
 FRAME static void fetch_pages(const struct sockaddr_in *address)
@@ -36,7 +41,7 @@ FRAME static void fetch_pages(const struct sockaddr_in *address)
 	close(server);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
 	struct sockaddr_in address = { .sin_family = AF_INET,
 				       .sin_addr = { htonl(INADDR_LOOPBACK) } };
@@ -49,7 +54,9 @@ int main(void)
 		serve(listener);
 		return 0;
 	}
-	via_wait("fetch_pages", "socket");
 	fetch_pages(&address);
-	wait(NULL);
+	if (is_variant(argv, "await_exit"))
+		wait(NULL);
+	else
+		via_wait("fetch_pages", "socket");
 }
