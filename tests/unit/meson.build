@@ -6,3 +6,10 @@ unit_dep = declare_dependency(
 subdir('base')
 subdir('store')
 subdir('symbols')
+
+# Tests of the reading side build their recordings with scene.h.
+scene_dep = declare_dependency(
+  dependencies: [unit_dep, model_dep],
+  link_with: static_library('scene', 'scene.c', dependencies: [unit_dep, model_dep]))
+
+subdir('model')
