@@ -18,6 +18,8 @@ struct error *add_switch(struct model *model, uint64_t time_ns,
 			 const struct event_context_switch *event);
 struct error *add_migration(struct model *model, uint64_t time_ns,
 			    const struct event_migrate *event);
+struct error *add_throttle(struct model *model, uint64_t time_ns,
+			   const struct event_throttle *event);
 struct error *add_wait_stack(struct model *model, uint64_t time_ns,
 			     const struct event_wait_stack *event);
 void add_waker_stack(struct model *model, const struct event_waker_stack *event);
@@ -25,6 +27,11 @@ struct error *add_sample(struct model *model, uint64_t time_ns, const struct eve
 
 /* borrow.c: gives each departure its stack, or the one that its site suggests. */
 struct error *assign_stacks(struct model *model);
+
+/* objects.c: what waits are on. */
+struct error *add_object(struct model *model, const struct event_object *event);
+struct error *add_futex(struct model *model, const struct event_futex *event);
+struct error *assign_objects(struct model *model);
 
 /* NULL without memory. */
 static inline const char *model_text(struct model *model, struct wire_text text)

@@ -21,6 +21,16 @@ uint32_t definitions_find_stack(struct definitions *definitions, uint64_t id)
 	return find(definitions, &definitions->stack_by_id, id);
 }
 
+const char *definitions_frame_name(const struct definitions *definitions, uint64_t id)
+{
+	uint64_t number = id ? map_get(&definitions->frame_by_id, id) : 0;
+	const struct raw_frame *frame = number ? &definitions->frames.items[number - 1] : NULL;
+
+	return frame && frame->symbol_count ?
+		       definitions->symbols.items[frame->first_symbol].function :
+		       NULL;
+}
+
 static const char *find_name(struct definitions *definitions, uint64_t id)
 {
 	const char *name = id ? map_get_pointer(&definitions->name_by_id, id) : NULL;

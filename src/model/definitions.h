@@ -46,6 +46,9 @@ struct error *definitions_add(struct definitions *definitions, struct stack_tabl
 /* The number, from 1, of the raw stack that the recording calls `id`; 0 for none. */
 uint32_t definitions_find_stack(struct definitions *definitions, uint64_t id);
 
+/* The first name that a frame was given, or NULL. */
+const char *definitions_frame_name(const struct definitions *definitions, uint64_t id);
+
 struct error *definitions_resolve(struct definitions *definitions, struct stack_table *table);
 
 static inline uint32_t definitions_named(const struct definitions *definitions, uint32_t raw_stack)

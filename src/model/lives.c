@@ -81,6 +81,7 @@ struct error *add_thread(struct model *model, uint64_t time_ns, const struct eve
 		.started_ns = event->started_ns,
 		.first_ns = time_ns,
 		.last_ns = time_ns,
+		.first_cpu = event->state == STATE_RUNNING ? (uint32_t)event->cpu + 1 : 0,
 		.creator = find_thread(model, event->creator),
 		.origin = event->origin <= ORIGIN_COMMAND ? event->origin : ORIGIN_ATTACHED,
 	};
@@ -103,14 +104,15 @@ struct error *add_thread(struct model *model, uint64_t time_ns, const struct eve
 		model->command_thread = (uint32_t)model->threads.count;
 	if (thread.origin == ORIGIN_OUTSIDE || event->state == STATE_RUNNING)
 		return NULL;
-	return begin_wait(model, time_ns,
-			  &(struct departure){
-				  .thread = (uint32_t)model->threads.count,
-				  .state = event->state < STATE_DEAD ? event->state : STATE_UNKNOWN,
-				  .syscall = (uint32_t)event->syscall,
-				  .arg0 = event->arg0,
-				  .arg1 = (uint32_t)event->arg1,
-			  });
+	return begin_wait(
+		model, time_ns,
+		&(struct departure){
+			.thread = (uint32_t)model->threads.count,
+			.state = event->state < STATE_DEAD ? event->state : STATE_UNKNOWN,
+			.syscall = (uint32_t)event->syscall,
+			.arg0 = is_futex_vector((uint32_t)event->syscall) ? 0 : event->arg0,
+			.arg1 = (uint32_t)event->arg1,
+		});
 }
 
 void end_thread(struct thread *thread, uint64_t time_ns)
@@ -148,6 +150,9 @@ struct error *add_exec(struct model *model, uint64_t time_ns, const struct event
 
 	TRY_ALLOC(after.name);
 	after.program = after.name;
+	after.first_cpu = before->waits.count ?
+				  arrival_of(model, array_last(&before->waits))->cpu + 1U :
+				  before->first_cpu;
 	TRY(intern_command(model, event->command, &after.command));
 	/* A started command's recording begins inside this exec. */
 	if (before->origin == ORIGIN_COMMAND && !model->command_has_begun) {

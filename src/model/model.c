@@ -13,6 +13,7 @@ struct error *model_new(struct model **out)
 		.departures = SET_KEYED(struct departure, stack),
 		.arrivals = SET_OF(struct arrival),
 	};
+	objects_init(&model->objects);
 	stack_table_init(&model->stacks);
 	return NULL;
 }
@@ -66,6 +67,12 @@ struct error *model_add(struct model *model, const struct event *event)
 		return add_switch(model, time_ns, &event->context_switch);
 	case EVENT_migrate:
 		return add_migration(model, time_ns, &event->migrate);
+	case EVENT_throttle:
+		return add_throttle(model, time_ns, &event->throttle);
+	case EVENT_object:
+		return add_object(model, &event->object);
+	case EVENT_futex:
+		return add_futex(model, &event->futex);
 	case EVENT_wait_stack:
 		return add_wait_stack(model, time_ns, &event->wait_stack);
 	case EVENT_waker_stack:
@@ -131,7 +138,7 @@ struct error *model_finish(struct model *model)
 		thread->has_ended = had_ended;
 		count_borrowing(model, thread);
 	}
-	return NULL;
+	return assign_objects(model);
 }
 
 static struct error *read_events(struct model *model, struct store_reader *reader)
@@ -189,6 +196,8 @@ void model_free(struct model *model)
 		array_free(&thread->waits);
 		array_free(&thread->samples);
 		array_free(&thread->migrations);
+		array_free(&thread->throttles);
+		array_free(&thread->priorities);
 	}
 	array_for_each(cpu, &model->cpus)
 		array_free(&cpu->tenures);
@@ -199,6 +208,7 @@ void model_free(struct model *model)
 	set_free(&model->arrivals);
 	map_free(&model->thread_by_id);
 	map_free(&model->process_by_pid);
+	objects_free(&model->objects);
 	definitions_free(&model->definitions);
 	stack_table_free(&model->stacks);
 	free(model);

@@ -4,6 +4,7 @@
  */
 #pragma once
 #include "model/definitions.h"
+#include "model/objects.h"
 #include "model/wait_kind.h"
 
 enum {
@@ -18,21 +19,28 @@ struct departure {
 	uint64_t arg0;
 	uint32_t arg1, syscall;
 	uint32_t thread, site;
+	uint32_t raw_object;
+	uint32_t owner_tid; /* of a futex; nonsense unless it is a mutex of glibc's, or has priority
+			       inheritance */
 	uint32_t raw_stack;
 	enum thread_state state; /* STATE_UNKNOWN for a gap in the recording */
 
 	uint32_t stack;
 	bool is_inferred; /* the stack is borrowed from other waits at the same site */
 	enum wait_kind kind;
+	uint32_t object; /* what it waited on, or 0 */
 };
 
 /* How it got the CPU back. */
 struct arrival {
+	uint64_t requeued_to; /* the futex that it was woken from, if that is not the one it waited
+				 on */
 	uint32_t waker;
 	uint32_t raw_stack; /* the waker's */
 	uint16_t cpu;
 	uint8_t source; /* enum wake_source */
 	bool waker_is_exiting;
+	uint32_t padding;
 };
 
 /* Blocked from `left_ns` to `woken_ns`, then runnable until `ran_ns`. Either part may be empty. */
@@ -50,6 +58,18 @@ struct sample {
 struct migration {
 	uint64_t time_ns;
 	uint32_t from_cpu;
+};
+
+/* Within the runnable part of a wait. */
+struct throttle {
+	uint64_t from_ns, to_ns;
+	uint32_t raw_cgroup;
+};
+
+/* The kernel's priority, 120 for nice 0, as of a moment at which the thread left a CPU. */
+struct priority {
+	uint64_t time_ns;
+	int32_t value;
 };
 
 /*
@@ -75,6 +95,9 @@ struct thread {
 	ARRAY(struct wait) waits;
 	ARRAY(struct sample) samples;
 	ARRAY(struct migration) migrations;
+	ARRAY(struct throttle) throttles;
+	ARRAY(struct priority) priorities; /* each differs from the one before */
+	uint32_t first_cpu;		   /* 1 + the CPU that it was on at `first_ns`, or 0 */
 	uint32_t pending_waker_stack;
 };
 
@@ -117,6 +140,7 @@ struct model {
 	struct set departures, arrivals;
 	struct stack_table stacks;
 	struct definitions definitions;
+	struct objects objects;
 	struct quality quality;
 
 	/* Of the file, if it came from one. */
@@ -181,6 +205,17 @@ static inline bool state_is_blocked(enum thread_state state)
 static inline uint32_t model_stack(const struct model *model, uint32_t raw_stack)
 {
 	return definitions_named(&model->definitions, raw_stack);
+}
+
+/* The CPU that the thread left. False if the recording does not say. */
+bool wait_left_cpu(const struct model *model, const struct wait *wait, uint32_t *cpu);
+
+/* The thread's latest wait that began before a moment, or NULL. */
+static inline const struct wait *wait_before(const struct thread *thread, uint64_t time_ns)
+{
+	size_t count = array_lower_bound(&thread->waits, left_ns, time_ns);
+
+	return count ? &thread->waits.items[count - 1] : NULL;
 }
 
 /* The thread as it was before any exec. */

@@ -60,6 +60,8 @@ static struct error *leave_cpu(struct model *model, struct thread *thread, uint6
 					 event->state :
 					 STATE_UNKNOWN,
 			.site = (uint32_t)event->site,
+			.raw_object = (uint32_t)event->object,
+			.owner_tid = (uint32_t)event->owner,
 			.syscall = (uint32_t)event->syscall,
 			.arg0 = event->arg0,
 			.arg1 = (uint32_t)event->arg1,
@@ -83,6 +85,30 @@ static uint64_t recovered_time(const struct thread *thread, const struct wait *w
 		       estimate_ns;
 }
 
+static struct error *replace_departure(struct model *model, struct wait *wait,
+				       const struct departure *better)
+{
+	uint32_t number = set_add(&model->departures, better);
+
+	TRY_ALLOC(number);
+	wait->departure = number;
+	return NULL;
+}
+
+/* A wait on several futexes was a wait on the one that ended it. Any other was moved there. */
+static struct error *note_woken_futex(struct model *model, struct wait *wait,
+				      struct arrival *arrival, uint64_t address)
+{
+	struct departure departure = *departure_of(model, wait);
+
+	if (!is_futex_vector(departure.syscall)) {
+		arrival->requeued_to = address;
+		return NULL;
+	}
+	departure.arg0 = address;
+	return replace_departure(model, wait, &departure);
+}
+
 static struct error *take_cpu(struct model *model, struct thread *thread, uint64_t time_ns,
 			      const struct event_context_switch *event)
 {
@@ -100,6 +126,8 @@ static struct error *take_cpu(struct model *model, struct thread *thread, uint64
 		.waker_is_exiting = event->flags & SWITCH_WAKER_EXITING,
 	};
 
+	if (event->woken_futex)
+		TRY(note_woken_futex(model, wait, &arrival, event->woken_futex));
 	wait->ran_ns = time_ns;
 	if (event->flags & SWITCH_RECOVERED) {
 		model->quality.kernel_gaps++;
@@ -121,6 +149,15 @@ static struct error *add_tenure(struct model *model, uint64_t cpu, struct tenure
 	return NULL;
 }
 
+static struct error *note_priority(struct thread *thread, uint64_t time_ns, uint64_t biased)
+{
+	struct priority priority = { time_ns, (int32_t)(biased & 0xffff) - PRIORITY_BIAS };
+
+	if (!thread->priorities.count || array_last(&thread->priorities)->value != priority.value)
+		TRY_ALLOC(array_push(&thread->priorities, priority));
+	return NULL;
+}
+
 struct error *add_switch(struct model *model, uint64_t time_ns,
 			 const struct event_context_switch *event)
 {
@@ -132,6 +169,8 @@ struct error *add_switch(struct model *model, uint64_t time_ns,
 	model->quality.switches++;
 	if (!(event->flags & SWITCH_RECOVERED))
 		TRY(add_tenure(model, event->cpu, (struct tenure){ time_ns, prev }));
+	if (prev && event->priority)
+		TRY(note_priority(model_thread(model, prev), time_ns, event->priority));
 	if (leaving)
 		TRY(leave_cpu(model, leaving, time_ns, event));
 
@@ -149,6 +188,39 @@ struct error *add_migration(struct model *model, uint64_t time_ns,
 		TRY_ALLOC(array_push(&thread->migrations,
 				     (struct migration){ time_ns, (uint32_t)event->from_cpu }));
 	return NULL;
+}
+
+struct error *add_throttle(struct model *model, uint64_t time_ns,
+			   const struct event_throttle *event)
+{
+	struct thread *thread = live_thread(model, find_thread(model, event->thread));
+	const struct wait *wait = thread ? open_wait(thread) : NULL;
+
+	if (!wait)
+		return NULL;
+
+	struct throttle throttle = {
+		within(wait, time_ns, event->began_ago_ns),
+		within(wait, time_ns, event->ended_ago_ns),
+		(uint32_t)event->cgroup,
+	};
+
+	if (throttle.from_ns < throttle.to_ns &&
+	    (!thread->throttles.count || array_last(&thread->throttles)->to_ns <= throttle.from_ns))
+		TRY_ALLOC(array_push(&thread->throttles, throttle));
+	return NULL;
+}
+
+bool wait_left_cpu(const struct model *model, const struct wait *wait, uint32_t *cpu)
+{
+	const struct thread *thread = model_thread(model, departure_of(model, wait)->thread);
+
+	if (wait == thread->waits.items) {
+		*cpu = thread->first_cpu - 1;
+		return thread->first_cpu;
+	}
+	*cpu = arrival_of(model, wait - 1)->cpu;
+	return (wait - 1)->arrival;
 }
 
 static uint32_t count_stack(struct model *model, uint64_t id)
@@ -184,12 +256,11 @@ struct error *add_wait_stack(struct model *model, uint64_t time_ns,
 	struct departure departure = *departure_of(model, wait);
 
 	departure.raw_stack = stack;
-
-	uint32_t with_stack = set_add(&model->departures, &departure);
-
-	TRY_ALLOC(with_stack);
-	wait->departure = with_stack;
-	return NULL;
+	if (event->object || event->owner) {
+		departure.raw_object = (uint32_t)event->object;
+		departure.owner_tid = (uint32_t)event->owner;
+	}
+	return replace_departure(model, wait, &departure);
 }
 
 void add_waker_stack(struct model *model, const struct event_waker_stack *event)

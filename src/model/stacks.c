@@ -79,6 +79,20 @@ bool stack_has_function(const struct stack_table *table, uint32_t stack, const c
 	return false;
 }
 
+static bool has_prefix(const char *name, const char *prefix)
+{
+	return name && text_starts_with(name + strspn(name, "_"), prefix);
+}
+
+bool stack_has_prefix(const struct stack_table *table, uint32_t stack, const char *prefix)
+{
+	for (; stack; stack = stack_caller(table, stack))
+		if (has_prefix(stack_frame(table, stack)->function, prefix) ||
+		    has_prefix(stack_frame(table, stack)->callee, prefix))
+			return true;
+	return false;
+}
+
 static struct error *push_all(struct stack_table *table, uint32_t *stack,
 			      const struct frames *frames)
 {

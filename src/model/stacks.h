@@ -76,6 +76,9 @@ void stack_telling_frames(const struct stack_table *table, uint32_t stack,
 /* Whether a frame's function has exactly this name. */
 bool stack_has_function(const struct stack_table *table, uint32_t stack, const char *function);
 
+/* Whether a frame's function, or what it is calling, starts with this after any underscores. */
+bool stack_has_prefix(const struct stack_table *table, uint32_t stack, const char *prefix);
+
 /* The inner frames that two user stacks share, marked as cut where they part. */
 struct error *stack_common_inner(struct stack_table *table, uint32_t a, uint32_t b,
 				 uint32_t *common);

@@ -208,6 +208,10 @@ enum wait_kind classify_departure(const struct stack_table *stacks,
 
 	if (!kind)
 		kind = by_syscall(departure->syscall);
+	/* Only a mutex has priority inheritance. */
+	if (is_futex(departure->syscall) && ((departure->arg1 & FUTEX_CMD_MASK) == FUTEX_LOCK_PI ||
+					     (departure->arg1 & FUTEX_CMD_MASK) == FUTEX_LOCK_PI2))
+		return WAIT_MUTEX;
 	if (kind == WAIT_FUTEX)
 		return by_futex_user(stacks, departure);
 	if (!kind && departure->state == STATE_IO_WAIT)

@@ -85,6 +85,15 @@ bool binary_load_bias(const struct binary *binary, uint64_t start, uint64_t file
 	return found;
 }
 
+bool binary_holds_data(const struct binary *binary, uint64_t address)
+{
+	array_for_each(segment, &binary->file.segments)
+		if (segment->p_type == PT_LOAD && (segment->p_flags & (PF_W | PF_X)) == PF_W &&
+		    address - segment->p_vaddr < segment->p_memsz)
+			return true;
+	return false;
+}
+
 bool binary_has_changed(const struct binary *binary)
 {
 	return !elf_file_is_unchanged(&binary->file);

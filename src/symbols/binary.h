@@ -36,6 +36,9 @@ const struct build_id *binary_build_id(const struct binary *binary);
 bool binary_load_bias(const struct binary *binary, uint64_t start, uint64_t file_offset,
 		      uint64_t *bias);
 
+/* Whether one of the ELF's own addresses is in its writable data, which includes .bss. */
+bool binary_holds_data(const struct binary *binary, uint64_t address);
+
 /* Whether the file has been rewritten since it was opened, so that nothing more can be read. */
 bool binary_has_changed(const struct binary *binary);
 

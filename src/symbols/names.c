@@ -7,6 +7,8 @@
 #include "symbols/source.h"
 #include "symbols/x86.h"
 
+#include <inttypes.h>
+
 struct name_table {
 	const struct binary *binary;
 	bool is_loaded;
@@ -112,12 +114,29 @@ static const char *function_name(struct name_table *table, uint64_t address)
 	return display_name(table, symbol ? symbol : unsized_symbol(table, address));
 }
 
+static void name_variable(struct name_table *table, uint64_t address, struct address_names *out)
+{
+	uint64_t offset;
+	const char *name =
+		display_name(table, variable_covering(&table->functions, address, &offset));
+
+	if (name && offset)
+		name = strings_format(&table->texts, "%s+0x%" PRIx64, name, offset);
+	out->places[0] = (struct source_place){ name };
+	out->count = name != NULL;
+	out->callee = NULL;
+}
+
 void name_table_lookup(struct name_table *table, uint64_t address, struct address_names *out)
 {
 	if (!table->is_loaded)
 		load(table);
 	strings_free(&table->texts);
 	out->count = 0;
+	if (binary_holds_data(table->binary, address)) {
+		name_variable(table, address, out);
+		return;
+	}
 	if (table->source)
 		source_lookup(table->source, address, &table->texts, out);
 

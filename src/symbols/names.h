@@ -28,5 +28,8 @@ struct address_names {
 	const char *callee;
 };
 
-/* A symbol names only the addresses that it covers, never those that merely follow it. */
+/*
+ * A symbol names only the addresses that it covers, never those that merely follow it. An address
+ * in a variable is named "NAME" or "NAME+0xOFFSET".
+ */
 void name_table_lookup(struct name_table *table, uint64_t address, struct address_names *out);

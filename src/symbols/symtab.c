@@ -58,11 +58,15 @@ static void index_table(struct functions *functions, const struct symbol_table *
 		/* Assembly often gives a function a size and no type. */
 		bool is_code = type == STT_FUNC || type == STT_GNU_IFUNC ||
 			       (type == STT_NOTYPE && symbol.st_size);
+		struct ranges *ranges = symbol.st_size ? &functions->sized : &functions->unsized;
 
-		if (!is_code || symbol.st_shndx == SHN_UNDEF || !symbol_table_name(table, i))
+		if (type == STT_OBJECT && symbol.st_size)
+			ranges = &functions->variables;
+		else if (!is_code)
 			continue;
-		if (!ranges_add(symbol.st_size ? &functions->sized : &functions->unsized,
-				symbol.st_value, symbol.st_value + MAX(symbol.st_size, 1),
+		if (symbol.st_shndx == SHN_UNDEF || !symbol_table_name(table, i))
+			continue;
+		if (!ranges_add(ranges, symbol.st_value, symbol.st_value + MAX(symbol.st_size, 1),
 				i << 1 | (table == &functions->dynamic)))
 			return;
 	}
@@ -74,6 +78,7 @@ void functions_index(struct functions *functions)
 	index_table(functions, &functions->dynamic);
 	ranges_sort(&functions->sized);
 	ranges_sort(&functions->unsized);
+	ranges_sort(&functions->variables);
 }
 
 void functions_free(struct functions *functions)
@@ -84,6 +89,7 @@ void functions_free(struct functions *functions)
 	free(functions->dynamic.names);
 	ranges_free(&functions->sized);
 	ranges_free(&functions->unsized);
+	ranges_free(&functions->variables);
 }
 
 /* Lower is better: public, then with few leading underscores, then short. */
@@ -139,4 +145,12 @@ const char *functions_covering(const struct functions *functions, uint64_t addre
 const char *functions_starting(const struct functions *functions, uint64_t address)
 {
 	return best_alias(functions, &functions->unsized, address);
+}
+
+const char *variable_covering(const struct functions *functions, uint64_t address, uint64_t *offset)
+{
+	const struct range *range = ranges_find(&functions->variables, address);
+
+	*offset = range ? address - range->start : 0;
+	return best_alias(functions, &functions->variables, address);
 }

@@ -20,7 +20,7 @@ const char *symbol_table_name(const struct symbol_table *table, uint64_t index);
 
 struct functions {
 	struct symbol_table full, dynamic; /* the caller reads these, and then has them indexed */
-	struct ranges sized, unsized;
+	struct ranges sized, unsized, variables;
 };
 
 void functions_index(struct functions *functions);
@@ -31,3 +31,7 @@ const char *functions_covering(const struct functions *functions, uint64_t addre
 
 /* The same for symbols with no size that are exactly at `address`. */
 const char *functions_starting(const struct functions *functions, uint64_t address);
+
+/* The same for the variable around `address`, and how far into it that is. */
+const char *variable_covering(const struct functions *functions, uint64_t address,
+			      uint64_t *offset);

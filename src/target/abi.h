@@ -57,11 +57,13 @@ enum stack_budget {
 	BUDGET_WAIT,
 	BUDGET_WAKER,
 	BUDGET_NEW_SITE,
+	BUDGET_OBJECT,
 	BUDGETS,
 };
 
 struct wakeup {
 	__u64 time_ns;
+	__u64 futex; /* if it is not the one that the thread waited on */
 	__u32 waker;
 	__u16 source; /* enum wake_source */
 	__u16 flags;  /* enum switch_flag */
@@ -79,7 +81,10 @@ struct task_state {
 	__u64 switches_when_left;
 	__u64 runtime_when_left_ns;
 	__u32 queued_on; /* 1 + the CPU that it waits for */
-	__u32 default_signal;
+	__u8 default_signal;
+	__u8 was_throttled;
+	__u8 waits_on_futex;
+	__u64 futex;
 	__u64 budget_ns[BUDGETS];
 	__u32 known_sites[8];
 	__u64 mm; /* of the program last seen to start; a task with another is in exec or exit */
@@ -108,6 +113,8 @@ enum target_record_type {
 	RECORD_RENAME,
 	RECORD_EXIT,
 	RECORD_LEAVE,
+	RECORD_OBJECT,
+	RECORD_FUTEX,
 	RECORD_WAIT_STACK,
 	RECORD_WAKER_STACK,
 	RECORD_SAMPLE,
@@ -118,6 +125,7 @@ struct wait_call {
 	__u64 arg0;
 	__u32 arg1;
 	__u32 syscall;
+	__u32 object, owner;
 };
 
 struct thread_record {
@@ -147,6 +155,25 @@ struct exit_record {
 	__u32 status, ends_process;
 };
 
+enum {
+	COMPONENT_BYTES = 256
+};
+
+struct object_record {
+	struct record_header header;
+	__u64 inode;
+	__u32 id, peer_pid, text_bytes;
+	__u16 family, protocol, port;
+	__u8 kind, reaches_root, is_connected;
+	__u8 address[16]; /* the peer's if it is connected, and otherwise its own */
+	char text[1024];  /* a path's components, or a Unix socket's address */
+};
+
+struct futex_record {
+	struct record_header header;
+	__u64 address, file, offset;
+};
+
 /* x86-64's saved user registers, in the kernel's order. */
 struct user_registers {
 	__u64 r15, r14, r13, r12, bp, bx, r11, r10, r9, r8, ax, cx, dx, si, di;
@@ -165,6 +192,7 @@ struct stack_record {
 	__u32 woken;   /* for RECORD_WAKER_STACK */
 	__u16 kernel_frames;
 	__u16 has_user_stack;
+	__u32 object, owner; /* for a wait that began before the attach */
 	__u64 entry_sp;
 	struct {
 		__u64 address, size;

@@ -55,6 +55,8 @@ struct mm_struct {
 
 struct kernfs_node {
 	__u64 id;
+	struct kernfs_node *parent;
+	const char *name;
 } RELOCATED;
 
 struct cgroup_root {
@@ -91,6 +93,7 @@ struct thread_struct {
 
 struct sched_entity {
 	__u64 sum_exec_runtime;
+	struct cfs_rq *cfs_rq;
 } RELOCATED;
 
 struct task_struct {
@@ -100,6 +103,10 @@ struct task_struct {
 	unsigned int flags;
 	int on_cpu, exit_state, exit_code, pid, tgid;
 	unsigned int in_iowait : 1, frozen : 1;
+	bool throttled;
+	int prio;
+	struct files_struct *files;
+	__u64 self_exec_id;
 	struct sched_entity se;
 	struct mm_struct *mm;
 	struct task_struct *group_leader;

@@ -42,11 +42,10 @@ static __always_inline bool is_wanted(__u64 id, __u64 hierarchy)
 	return bpf_map_lookup_elem(&wanted, &key);
 }
 
-/* A task's tid in the recorder's namespace, or 0 if it has none there. */
-static __always_inline __u32 visible_tid(struct task_struct *task)
+/* A pid's number in the recorder's namespace, or 0 if it has none there. */
+static __always_inline __u32 visible_number(struct pid *pid)
 {
 	struct target_globals *shared = map_item(&globals, 0);
-	struct pid *pid = BPF_CORE_READ(task, thread_pid);
 
 	if (!shared || !pid || BPF_CORE_READ(pid, level) < shared->pid_level)
 		return 0;
@@ -56,6 +55,11 @@ static __always_inline __u32 visible_tid(struct task_struct *task)
 
 	return BPF_CORE_READ(upid, ns, ns.inum) == config.pid_namespace ? BPF_CORE_READ(upid, nr) :
 									  0;
+}
+
+static __always_inline __u32 visible_tid(struct task_struct *task)
+{
+	return visible_number(BPF_CORE_READ(task, thread_pid));
 }
 
 static __always_inline __u32 visible_pid(struct task_struct *task)
@@ -125,10 +129,7 @@ static __always_inline struct wait_call wait_call_of(struct task_struct *task, s
 {
 	enum {
 		FUTEX = 202,
-		FCNTL = 72,
-		FUTEX_32 = 240,
-		FUTEX_TIME64_32 = 422,
-		FCNTL64_32 = 221
+		FUTEX_WAITV = 449
 	};
 	__u64 number = regs->orig_ax;
 	struct wait_call call = { 0 };
@@ -139,13 +140,13 @@ static __always_inline struct wait_call wait_call_of(struct task_struct *task, s
 	if (task->thread_info.status & TS_COMPAT) {
 		call.syscall |= SYSCALL_COMPAT;
 		call.arg0 = (__u32)regs->bx;
-		if (number == FUTEX_32 || number == FUTEX_TIME64_32 || number == FCNTL64_32)
+		if (is_futex(call.syscall))
 			call.arg1 = regs->cx;
 		return call;
 	}
 	call.arg0 = regs->di;
 	OPAQUE(call.arg0);
-	if (number == FUTEX || number == FCNTL)
+	if (number == FUTEX || number == FUTEX_WAITV)
 		call.arg1 = regs->si;
 	return call;
 }

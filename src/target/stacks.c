@@ -155,6 +155,20 @@ struct error *stacks_define(struct stacks *stacks, const struct stack_record *re
 	return NULL;
 }
 
+struct error *stacks_define_variable(struct stacks *stacks, const struct space *space,
+				     uint64_t address, uint64_t time_ns, uint32_t *frame)
+{
+	/* Only code mappings are known, and a binary's data follows its code. */
+	size_t after = array_lower_bound(&space->mappings, region.start, address);
+	const struct mapping *code = after ? &space->mappings.items[after - 1] : NULL;
+
+	*frame = 0;
+	if (!code || !code->region.table ||
+	    !binary_holds_data(code->module->binary, address - code->region.bias))
+		return NULL;
+	return define_frame(stacks, code->module, address - code->region.bias, time_ns, frame);
+}
+
 void stacks_free(struct stacks *stacks)
 {
 	set_free(&stacks->frames);

@@ -21,4 +21,8 @@ struct error *stacks_init(struct stacks *stacks, struct event_sink *sink, struct
 struct error *stacks_define(struct stacks *stacks, const struct stack_record *record,
 			    const struct space *space, uint64_t time_ns, uint32_t *id);
 
+/* Yields a frame that stands for an address in a binary's data, or 0 if it is in none. */
+struct error *stacks_define_variable(struct stacks *stacks, const struct space *space,
+				     uint64_t address, uint64_t time_ns, uint32_t *frame);
+
 void stacks_free(struct stacks *stacks);

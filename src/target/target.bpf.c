@@ -1,6 +1,6 @@
 /* Follows the target's threads from birth or attach to exit, and reads those that are blocked. */
 #define STACKS_OF_OTHER_TASKS
-#include "target/stack.bpf.h"
+#include "target/object.bpf.h"
 
 struct sigaction {
 	void *sa_handler;
@@ -252,6 +252,14 @@ int read_waiting_task(struct bpf_iter__task *context)
 	set_kernel_frames(&slot->record, bpf_get_task_stack(task, slot->record.kernel,
 							    sizeof(slot->record.kernel), 0));
 	copy_user_stack(slot, task, state);
+	if (config.kind != TARGET_COMMAND && state->is_blocked &&
+	    state->placement == PLACEMENT_UNSURE) {
+		struct wait_call call = wait_call_of(task, user_registers_of(task));
+
+		identify_object(task, state, &call, slot->record.header.time_ns);
+		slot->record.object = call.object;
+		slot->record.owner = call.owner;
+	}
 	if (has_not_run(task, switches))
 		stack_end(slot);
 	return 0;

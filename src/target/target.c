@@ -115,13 +115,19 @@ static struct error *await_exec(struct target *target, pid_t pid)
 	return spaces_join(&target->threads.spaces, pid, &target->command_space);
 }
 
+static bool describes_a_wait(const struct record_header *record)
+{
+	return record->type == RECORD_WAIT_STACK || record->type == RECORD_OBJECT ||
+	       record->type == RECORD_FUTEX;
+}
+
 static struct error *on_record(void *context, const struct record_header *record)
 {
 	struct target *target = context;
 	const struct record_handler *handler = &target->handlers[record->source];
 	bool is_own = record->source == SOURCE_TARGET;
 
-	if (record->time_ns > target->stop_ns && !(is_own && record->type == RECORD_WAIT_STACK))
+	if (record->time_ns > target->stop_ns && !(is_own && describes_a_wait(record)))
 		return NULL;
 	/* A record can be overtaken between its reading of the clock and its place in the ring. */
 	target->latest_ns = MAX(target->latest_ns, record->time_ns);

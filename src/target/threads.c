@@ -1,6 +1,7 @@
 #include "target/threads.h"
 
 #include "base/file.h"
+#include "target/objects.h"
 #include "target/proc.h"
 
 static struct wire_text name_of(const char name[NAME_BYTES])
@@ -160,7 +161,21 @@ static struct error *on_stack(struct threads *threads, struct live_thread *threa
 			    .stack = stack);
 	thread->lacks_stack = false;
 	return EMIT(threads->sink, wait_stack, time_ns, .thread = thread->id,
-		    .left_ago_ns = time_ns - thread->left_event_ns, .stack = stack);
+		    .left_ago_ns = time_ns - thread->left_event_ns, .object = record->object,
+		    .owner = record->owner, .stack = stack);
+}
+
+static struct error *on_futex(struct threads *threads, struct live_thread *thread,
+			      const struct futex_record *record, uint64_t time_ns)
+{
+	uint32_t frame = 0;
+
+	if (thread->space->is_stale)
+		TRY(spaces_refresh(&threads->spaces, thread->space, thread->tid));
+	TRY(stacks_define_variable(&threads->stacks, thread->space, record->address, time_ns,
+				   &frame));
+	return EMIT(threads->sink, futex, time_ns, .thread = thread->id, .address = record->address,
+		    .frame = frame, .file = record->file, .offset = record->offset);
 }
 
 struct error *threads_handle(struct threads *threads, const struct record_header *record,
@@ -168,6 +183,8 @@ struct error *threads_handle(struct threads *threads, const struct record_header
 {
 	if (record->type == RECORD_THREAD)
 		return on_thread(threads, (const void *)record, time_ns);
+	if (record->type == RECORD_OBJECT)
+		return emit_object(threads->sink, (const void *)record, time_ns);
 
 	struct live_thread *thread = map_get_pointer(&threads->by_id, record->thread);
 
@@ -183,6 +200,8 @@ struct error *threads_handle(struct threads *threads, const struct record_header
 		return EMIT(threads->sink, exit, time_ns, .thread = thread->id,
 			    .status = ((const struct exit_record *)record)->status,
 			    .ends_process = ((const struct exit_record *)record)->ends_process);
+	case RECORD_FUTEX:
+		return on_futex(threads, thread, (const void *)record, time_ns);
 	case RECORD_LEAVE:
 		forget(threads, thread);
 		return EMIT(threads->sink, leave, time_ns, .thread = record->thread);

@@ -23,6 +23,8 @@
 	EVENT(frame, DEFINITION)       \
 	EVENT(symbol, DEFINITION)      \
 	EVENT(stack, DEFINITION)       \
+	EVENT(object, DEFINITION)      \
+	EVENT(futex, DEFINITION)       \
 	EVENT(thread, ACTIVITY)        \
 	EVENT(exec, ACTIVITY)          \
 	EVENT(rename, ACTIVITY)        \
@@ -30,6 +32,7 @@
 	EVENT(leave, ACTIVITY)         \
 	EVENT(context_switch, ACTIVITY) \
 	EVENT(migrate, ACTIVITY)       \
+	EVENT(throttle, ACTIVITY)      \
 	EVENT(wait_stack, ACTIVITY)    \
 	EVENT(waker_stack, ACTIVITY)   \
 	EVENT(sample, ACTIVITY)
@@ -86,6 +89,21 @@
 	FIELD(UINT, caller)                                                   \
 	FIELD(UINT, frame) /* 0, with no caller, where the stack was cut */
 
+/* What waits with this `object` wait on. It may come after some of them, or never. */
+#define WIRE_object(FIELD)                       \
+	FIELD(UINT, id)                          \
+	FIELD(UINT, kind) /* enum object_kind */ \
+	FIELD(TEXT, name)                        \
+	FIELD(UINT, peer_pid) /* of a Unix socket that has an address */
+
+/* Where an address that a thread's process waits on lies. */
+#define WIRE_futex(FIELD)                                                            \
+	FIELD(UINT, thread)                                                          \
+	FIELD(UINT, address)                                                         \
+	FIELD(UINT, frame) /* if it may be in a global: its symbol is "NAME+0xOFFSET" */ \
+	FIELD(UINT, file)  /* if it is in shared memory: a hash of the inode */      \
+	FIELD(UINT, offset)
+
 /* A thread is seen for the first time, or joins the target. */
 #define WIRE_thread(FIELD)                                                  \
 	FIELD(UINT, id)                                                     \
@@ -133,6 +151,10 @@
 	FIELD(UINT, syscall) /* 1 + its number in the x86-64 table, or with SYSCALL_COMPAT */ \
 	FIELD(UINT, arg0)                                                            \
 	FIELD(UINT, arg1) /* only where it tells the kind of wait, as a futex's operation does */ \
+	FIELD(UINT, object) /* for a call on a descriptor */                         \
+	FIELD(UINT, owner)  /* for a futex: the tid that holds it, if it is a mutex */ \
+	FIELD(UINT, priority) /* of `prev`: PRIORITY_BIAS + the kernel's, 120 for nice 0 */ \
+	FIELD(UINT, woken_futex) /* if it is not the one that `next` waited on */    \
 	FIELD(UINT, wake_source) /* enum wake_source */                              \
 	FIELD(UINT, waker)                                                           \
 	FIELD(UINT, woken_ago_ns)                                                    \
@@ -143,10 +165,19 @@
 	FIELD(UINT, thread) \
 	FIELD(UINT, from_cpu)
 
+/* A cgroup's quota held back a thread that is about to run. */
+#define WIRE_throttle(FIELD)                \
+	FIELD(UINT, thread)                 \
+	FIELD(UINT, cgroup) /* an object */ \
+	FIELD(UINT, began_ago_ns)           \
+	FIELD(UINT, ended_ago_ns)
+
 /* The stack of the wait that began when `thread` left the CPU, `left_ago_ns` before. */
 #define WIRE_wait_stack(FIELD)   \
 	FIELD(UINT, thread)      \
 	FIELD(UINT, left_ago_ns) \
+	FIELD(UINT, object) /* with `owner`, for a wait that began before the attach */ \
+	FIELD(UINT, owner)       \
 	FIELD(UINT, stack)
 
 /* The stack of whoever is waking `thread`. */

@@ -34,6 +34,15 @@ enum module_kind {
 	MODULE_ANONYMOUS = 2, /* generated code, or an address in no known mapping */
 };
 
+enum object_kind {
+	OBJECT_OTHER = 0, /* such as a terminal or an eventfd */
+	OBJECT_FILE = 1,
+	OBJECT_PIPE = 2,
+	OBJECT_SOCKET = 3,
+	OBJECT_UNIX_SOCKET = 4,
+	OBJECT_CGROUP = 5,
+};
+
 enum thread_origin {
 	ORIGIN_OUTSIDE = 0, /* not in the target: it woke a thread that is, or held its CPU */
 	ORIGIN_CREATED = 1,
@@ -74,6 +83,24 @@ enum switch_flag {
 /* Set in a syscall field for a call through the 32-bit table. */
 enum {
 	SYSCALL_COMPAT = 1 << 16
+};
+
+static inline _Bool is_futex_vector(unsigned int syscall)
+{
+	return (syscall & ~(unsigned int)SYSCALL_COMPAT) == 1 + 449; /* futex_waitv */
+}
+
+/* The calls whose first argument is a futex's address. */
+static inline _Bool is_futex(unsigned int syscall)
+{
+	if (syscall & SYSCALL_COMPAT)
+		return syscall == SYSCALL_COMPAT + 1 + 240 || syscall == SYSCALL_COMPAT + 1 + 422;
+	return syscall == 1 + 202 || syscall == 1 + 454 || syscall == 1 + 455;
+}
+
+/* Keeps every priority above 0, which stands for unknown. */
+enum {
+	PRIORITY_BIAS = 2
 };
 
 /* A wait this long gets its own stacks, whatever the thread's budget. */

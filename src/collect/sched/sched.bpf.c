@@ -1,7 +1,7 @@
 /* One record for each switch of a target thread, with the wake-up that led to it. */
 #include "collect/sched/context.bpf.h"
 #include "collect/sched/records.h"
-#include "target/stack.bpf.h"
+#include "collect/sched/throttle.bpf.h"
 
 static __always_inline void count_queued(__u32 queued_on, int change)
 {
@@ -18,6 +18,19 @@ static __always_inline void set_queue(struct task_state *state, __u32 queued_on)
 		return;
 	count_queued(__sync_lock_test_and_set(&state->queued_on, queued_on), -1);
 	count_queued(queued_on, 1);
+}
+
+/* Describes a futex of the running task, for a waiter that shares its memory. */
+VERIFIED_ONCE __u64 futex_being_woken(__u64 waited_on, __u64 now_ns)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct task_state *state = bpf_task_storage_get(&tasks, task, NULL, 0);
+	struct wait_call call = wait_call_of(task, user_registers_of(task));
+
+	if (!state || !is_futex(call.syscall) || call.arg0 == waited_on)
+		return 0;
+	identify_futex(task, state, call.arg0, false, now_ns);
+	return call.arg0;
 }
 
 SEC("tp_btf/sched_waking")
@@ -46,12 +59,16 @@ int on_waking(__u64 *context)
 		wakeup.waker = waker ? waker->id : outside_id(wakeup.time_ns);
 		if (current->flags & PF_EXITING)
 			wakeup.flags |= SWITCH_WAKER_EXITING;
+		if (waker && state->waits_on_futex && waker->mm == state->mm)
+			wakeup.futex = futex_being_woken(state->futex, wakeup.time_ns);
 		if (waker && (is_long || spend_budget(waker, BUDGET_WAKER, wakeup.time_ns)) &&
 		    send_current_stack(context, waker, RECORD_WAKER_STACK, state->id,
 				       wakeup.time_ns))
 			wakeup.flags |= SWITCH_WAKER_STACK;
 	}
 	state->wakeup = wakeup;
+	if (state->is_blocked)
+		state->was_throttled = is_throttled(task);
 	set_queue(state, task->thread_info.cpu + 1);
 	return 0;
 }
@@ -107,6 +124,21 @@ static __always_inline void take_cpu(struct task_state *state, struct switch_rec
 	set_queue(state, 0);
 }
 
+/* Says what the running task is about to wait for. */
+VERIFIED_ONCE int describe_call(struct wait_call *call, __u64 now_ns)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct task_state *state = bpf_task_storage_get(&tasks, task, NULL, 0);
+
+	if (!state || !call)
+		return 0;
+	*call = wait_call_of(task, user_registers_of(task));
+	identify_object(task, state, call, now_ns);
+	state->waits_on_futex = is_futex(call->syscall) || is_futex_vector(call->syscall);
+	state->futex = call->arg0;
+	return 0;
+}
+
 static __always_inline void leave_cpu(struct task_struct *task, struct task_state *state,
 				      __u32 task_state, struct switch_record *record)
 {
@@ -118,7 +150,8 @@ static __always_inline void leave_cpu(struct task_struct *task, struct task_stat
 		record->site =
 			(regs->ip * 0x9e3779b97f4a7c15 + regs->sp) * 0xd6e8feb86659fd93 >> 32 | 1;
 	if (task_state)
-		record->call = wait_call_of(task, regs);
+		describe_call(&record->call, record->header.time_ns);
+	state->was_throttled = !task_state && is_throttled(task);
 	state->placement = PLACEMENT_OFF_CPU;
 	state->is_blocked = task_state;
 	state->left_ns = record->header.time_ns;
@@ -160,7 +193,8 @@ int on_switch(__u64 *context)
 {
 	struct task_struct *prev = ARGUMENT(struct task_struct *, 1);
 	struct task_state *leaving = member(prev);
-	struct task_state *arriving = member(ARGUMENT(struct task_struct *, 2));
+	struct task_struct *next = ARGUMENT(struct task_struct *, 2);
+	struct task_state *arriving = member(next);
 	struct cpu_state *cpu = this_cpu();
 
 	if (!cpu)
@@ -173,6 +207,7 @@ int on_switch(__u64 *context)
 	struct switch_record record = {
 		header_of(SOURCE_SCHED, RECORD_SWITCH, leaving ? leaving->id : outside_id(now_ns),
 			  now_ns),
+		.priority = prev->prio + PRIORITY_BIAS,
 	};
 
 	if (leaving) {
@@ -183,8 +218,10 @@ int on_switch(__u64 *context)
 			recover_switch(now_ns);
 		leave_cpu(prev, leaving, runnable ? 0 : ARGUMENT(__u32, 3), &record);
 	}
-	if (arriving)
+	if (arriving) {
+		check_throttling(next, arriving, now_ns);
 		take_cpu(arriving, &record);
+	}
 
 	/* If the ring is full, each thread's next record reports the gap. */
 	bool lost = !record_send(&record.header, sizeof(record));

@@ -40,7 +40,18 @@ static struct error *on_switch(struct target *target, const struct switch_record
 		    .arg0 = record->call.arg0, .arg1 = record->call.arg1,
 		    .wake_source = wakeup->source, .waker = wakeup->waker,
 		    .woken_ago_ns = wakeup->source ? time_ns - MIN(wakeup->time_ns, time_ns) : 0,
-		    .late_ns = record->late_ns);
+		    .late_ns = record->late_ns, .object = record->call.object,
+		    .owner = record->call.owner, .priority = record->priority,
+		    .woken_futex = wakeup->futex);
+}
+
+static struct error *on_throttle(struct target *target, const struct throttle_record *record,
+				 uint64_t time_ns)
+{
+	return EMIT(target->sink, throttle, time_ns, .thread = record->header.thread,
+		    .cgroup = record->cgroup,
+		    .began_ago_ns = time_ns - MIN(record->from_ns, time_ns),
+		    .ended_ago_ns = time_ns - MIN(record->to_ns, time_ns));
 }
 
 static struct error *sched_drain(void *state, const struct record_header *record, uint64_t time_ns)
@@ -49,6 +60,8 @@ static struct error *sched_drain(void *state, const struct record_header *record
 
 	if (record->type == RECORD_SWITCH)
 		return on_switch(target, (const void *)record, time_ns);
+	if (record->type == RECORD_THROTTLE)
+		return on_throttle(target, (const void *)record, time_ns);
 	return EMIT(target->sink, migrate, time_ns, .thread = record->thread,
 		    .from_cpu = ((const struct migrate_record *)record)->from_cpu);
 }
