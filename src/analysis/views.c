@@ -3,14 +3,12 @@
 #include "base/text.h"
 
 extern const struct view path_view;
+extern const struct view states_view;
 extern const struct view cpu_view;
 extern const struct view waits_view;
 
 const struct view *const views[] = {
-	&path_view,
-	&cpu_view,
-	&waits_view,
-	NULL,
+	&path_view, &states_view, &cpu_view, &waits_view, NULL,
 };
 
 const struct view *view_find(const char *name)

@@ -3,6 +3,7 @@
 #include "analysis/filter.h"
 #include "analysis/result.h"
 #include "analysis/subject.h"
+#include "analysis/tracks.h"
 
 struct view_options {
 	struct subject_options subject; /* for views of the critical path */
@@ -21,6 +22,9 @@ struct view {
 				struct table **out);
 	struct error *(*profile)(const struct model *model, const struct view_options *options,
 				 struct profile *profile);
+	/* One that lacks its source in the recording fails before its first track. */
+	struct error *(*tracks)(const struct model *model, const struct view_options *options,
+				const struct track_sink *sink);
 };
 
 /* Ends with NULL. */

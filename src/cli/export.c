@@ -1,4 +1,5 @@
 #include "cli/flags.h"
+#include "cli/progress_line.h"
 #include "export/formats.h"
 #include "export/text_table.h"
 
@@ -47,19 +48,30 @@ static struct error *run(struct invocation *invocation)
 {
 	struct options options = { .view = view_find("path") };
 	AUTO(model) *model = NULL;
+	CLEANUP(progress_line_end) struct progress_line line = { 0 };
+	const char *path;
 
 	TRY(parse_arguments(invocation, &syntax, &options));
 	if (!options.format)
 		return error_hint(usage_error(invocation, "name a format"),
 				  "try: wallpath export --format folded -o out.folded");
 	invocation->result_path = options.output_path;
-	TRY(obtain_model(invocation, 0, &model));
+	TRY(recording_operand(invocation, 0, &path));
+	TRY(open_result(invocation, path));
+	if (options.format->is_binary && isatty(fileno(invocation->screen.out)))
+		return error_hint(usage_error(invocation,
+					      "%s is a binary format, not for a terminal",
+					      options.format->name),
+				  "add -o OUT, or redirect the output");
+	TRY(model_load(path, -1, &model));
+	TRY(filter_check(&invocation->view.filter, model));
 	/* Few formats have a place to say this. */
 	if (model->quality.cut_short || model->quality.events_lost)
 		text_write_quality(&(struct screen){ stderr, invocation->screen.width }, model,
 				   NULL);
 	return options.format->write(
-		&(struct export_request){ model, options.view, invocation->view },
+		&(struct export_request){ model, options.view, invocation->view, path,
+					  progress_line_start(&line, invocation->screen.out) },
 		invocation->screen.out);
 }
 

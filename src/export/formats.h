@@ -1,17 +1,21 @@
 /* The formats of `wallpath export`. Adding one takes a file here and a line in formats.c. */
 #pragma once
 #include "analysis/views.h"
+#include "export/progress.h"
 
 struct export_request {
 	const struct model *model;
 	const struct view *view; /* for a format that holds one stack profile */
 	struct view_options options;
+	const char *path;	   /* of the recording, for a format that holds its events */
+	struct progress *progress; /* or NULL */
 };
 
 struct format {
 	const char *name;
 	const char *summary;
 	struct error *(*write)(const struct export_request *request, FILE *out);
+	bool is_binary; /* and so not for a terminal */
 };
 
 /* Ends with NULL. */
