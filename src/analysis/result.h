@@ -41,6 +41,8 @@ struct table {
 	size_t column_count;
 	ARRAY(struct cell) cells; /* row by row */
 	struct strings texts;	  /* for texts that the model does not have */
+	const char *title;	  /* for people, or NULL */
+	size_t rows_left_out;	  /* that would follow, but were not built: nobody would see them */
 };
 
 #define CELL(cell_kind, value) ((struct cell){ CELL_##cell_kind, .number = (int64_t)(value) })

@@ -8,7 +8,20 @@
 struct view_options {
 	struct subject_options subject; /* for views of the critical path */
 	struct filter filter;
-	bool lists_each; /* a row for each wait or call, in place of sums */
+	bool lists_each;  /* a row for each wait or call, in place of sums */
+	size_t most_rows; /* that will be shown, so a view need build no more; 0 for all */
+};
+
+/* A further table of a view, such as a summary. People see it above the rows, if it has a title. */
+struct view_section {
+	const char *key; /* at the top level of the JSON */
+	struct error *(*table)(const struct model *model, const struct view_options *options,
+			       struct table **out);
+	bool is_record; /* it has one row, which JSON shows as an object */
+};
+
+enum {
+	VIEW_SECTIONS_MAX = 4
 };
 
 struct view {
@@ -25,6 +38,7 @@ struct view {
 	/* One that lacks its source in the recording fails before its first track. */
 	struct error *(*tracks)(const struct model *model, const struct view_options *options,
 				const struct track_sink *sink);
+	struct view_section sections[VIEW_SECTIONS_MAX]; /* those in use come first */
 };
 
 /* Ends with NULL. */

@@ -1,5 +1,8 @@
+#include "analysis/overview.h"
 #include "analysis/views.h"
 #include "cli/flags.h"
+#include "export/json.h"
+#include "export/text_table.h"
 
 /* The caller frees it. NULL without memory. */
 static char *describe_views(void)
@@ -33,6 +36,64 @@ static struct error *choose_view(struct invocation *invocation, const struct vie
 	return err;
 }
 
+static size_t section_count(const struct view *view)
+{
+	size_t count = 0;
+
+	while (count < VIEW_SECTIONS_MAX && view->sections[count].key)
+		count++;
+	return count;
+}
+
+static struct error *print_text(struct invocation *invocation, const struct model *model,
+				const struct view *view)
+{
+	AUTO(table) *rows = NULL;
+
+	invocation->view.most_rows = invocation->most_rows;
+	TRY((view->digest ? view->digest : view->table)(model, &invocation->view, &rows));
+	for (size_t i = 0; i < section_count(view); i++) {
+		AUTO(table) *section = NULL;
+
+		TRY(view->sections[i].table(model, &invocation->view, &section));
+		if (!section->title)
+			continue;
+		TRY(text_write_table(&invocation->screen, model, section, invocation->most_rows));
+		putc('\n', invocation->screen.out);
+	}
+	return print_rows(invocation, model, &rows);
+}
+
+static struct error *print_json(struct invocation *invocation, const struct model *model,
+				const struct view *view)
+{
+	enum {
+		USUAL_KEYS = 3
+	};
+	struct column columns[USUAL_KEYS + VIEW_SECTIONS_MAX] = { { "schema" },
+								  { "rows" },
+								  { "quality" } };
+	AUTO(table) *rows = NULL;
+	AUTO(table) *quality = NULL;
+	AUTO(table) *result = NULL;
+
+	TRY(view->table(model, &invocation->view, &rows));
+	TRY(quality_record(model, &quality));
+	TRY(table_new(columns, USUAL_KEYS, &result));
+	TRY(TABLE_ADD(result, CELL(NUMBER, JSON_SCHEMA), TABLE_CELL(&rows), RECORD_CELL(&quality)));
+	for (size_t i = 0; i < section_count(view); i++) {
+		const struct view_section *section = &view->sections[i];
+		AUTO(table) *table = NULL;
+
+		TRY(section->table(model, &invocation->view, &table));
+		TRY_ALLOC(array_push(&result->cells, section->is_record ? RECORD_CELL(&table) :
+									  TABLE_CELL(&table)));
+		columns[result->column_count++].key = section->key;
+	}
+	json_write_record(invocation->screen.out, model, result);
+	return NULL;
+}
+
 static struct error *run(struct invocation *invocation)
 {
 	AUTO_FREE char *about = describe_views();
@@ -44,14 +105,11 @@ static struct error *run(struct invocation *invocation)
 	};
 	const struct view *view;
 	AUTO(model) *model = NULL;
-	AUTO(table) *rows = NULL;
 
 	TRY(parse_arguments(invocation, &syntax, NULL));
 	TRY(choose_view(invocation, &view));
 	TRY(obtain_model(invocation, 1, &model));
-	TRY((view->digest && !invocation->wants_json ? view->digest : view->table)(
-		model, &invocation->view, &rows));
-	return print_rows(invocation, model, &rows);
+	return (invocation->wants_json ? print_json : print_text)(invocation, model, view);
 }
 
 const struct subcommand report_command = { "report", "show one view of a recording, such as cpu",

@@ -89,7 +89,10 @@ struct error *text_write_table(const struct screen *screen, const struct model *
 {
 	CLEANUP(grid_free) struct grid grid = { 0 };
 	size_t rows = MIN(table_rows(table), most_rows), shown[GRID_COLUMNS_MAX];
+	size_t left_out = table_rows(table) - rows + table->rows_left_out;
 
+	if (table->title)
+		screen_paragraph(screen, STRONG, "%s", table->title);
 	for (size_t column = 0; column < table->column_count && grid.columns < GRID_COLUMNS_MAX;
 	     column++) {
 		enum cell_kind kind = kind_of_column(table, column, rows);
@@ -110,9 +113,9 @@ struct error *text_write_table(const struct screen *screen, const struct model *
 			append_value(&grid, model, &table_row(table, row)[shown[i]]);
 		}
 	TRY(grid_print(&grid, screen, 2));
-	if (rows < table_rows(table)) {
+	if (left_out) {
 		screen_say(screen, FAINT, "  … and %s more (--limit 0 shows all)",
-			   format_count(table_rows(table) - rows).text);
+			   format_count(left_out).text);
 		putc('\n', screen->out);
 	}
 	return NULL;
