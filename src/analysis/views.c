@@ -18,3 +18,17 @@ const struct view *view_find(const char *name)
 			return *view;
 	return NULL;
 }
+
+struct error *view_check_source(const struct view *view, const struct model *model)
+{
+	if (!view->source)
+		return NULL;
+	array_for_each(property, &model->properties)
+		if (text_equal(property->key, "source") &&
+		    text_equal(property->value, view->source))
+			return NULL;
+	return error_hint(
+		error_new("the recording was made without --%s", view->source),
+		"try: sudo wallpath record --%s -- COMMAND, or sudo wallpath report %s -- COMMAND",
+		view->source, view->name);
+}

@@ -27,6 +27,7 @@ enum {
 struct view {
 	const char *name;
 	const char *summary;
+	const char *source; /* that it needs and that is recorded only on request, or NULL */
 	/* Any may be NULL. A table's rows come most important first. */
 	struct error *(*table)(const struct model *model, const struct view_options *options,
 			       struct table **out);
@@ -43,6 +44,9 @@ struct view {
 
 /* Ends with NULL. */
 extern const struct view *const views[];
+
+/* Fails if the recording was made without the view's source. */
+struct error *view_check_source(const struct view *view, const struct model *model);
 
 /* NULL if there is none of that name. */
 const struct view *view_find(const char *name);

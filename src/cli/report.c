@@ -108,7 +108,10 @@ static struct error *run(struct invocation *invocation)
 
 	TRY(parse_arguments(invocation, &syntax, NULL));
 	TRY(choose_view(invocation, &view));
+	if (view->source)
+		collect_request(&invocation->record.collect, view->source);
 	TRY(obtain_model(invocation, 1, &model));
+	TRY(view_check_source(view, model));
 	return (invocation->wants_json ? print_json : print_text)(invocation, model, view);
 }
 

@@ -1,5 +1,7 @@
 #include "collect/collector.h"
 
+#include "base/text.h"
+
 extern const struct collector sched_collector;
 extern const struct collector sample_collector;
 
@@ -8,3 +10,21 @@ const struct collector *const collectors[] = {
 	&sample_collector,
 	NULL,
 };
+
+static uint32_t bit_of(const char *name)
+{
+	for (size_t i = 0; collectors[i]; i++)
+		if (text_equal(collectors[i]->name, name))
+			return 1U << i;
+	return 0;
+}
+
+void collect_request(struct collect_options *options, const char *name)
+{
+	options->requested |= bit_of(name);
+}
+
+bool collect_is_requested(const struct collect_options *options, const char *name)
+{
+	return options->requested & bit_of(name);
+}

@@ -1,5 +1,7 @@
 #include "record/capture.h"
 
+#include "record/preamble.h"
+
 static void stop_collector(struct running_collector *running)
 {
 	if (running->state)
@@ -26,6 +28,9 @@ struct error *capture_open(struct capture *capture, const struct target_spec *sp
 {
 	TRY(target_open(spec, btf_path, sink, &capture->target));
 	for (const struct collector *const *collector = collectors; *collector; collector++) {
+		if ((*collector)->is_on_request &&
+		    !collect_is_requested(options, (*collector)->name))
+			continue;
 		TRY_ALLOC(
 			array_push(&capture->collectors, (struct running_collector){ *collector }));
 
@@ -42,8 +47,27 @@ struct error *capture_open(struct capture *capture, const struct target_spec *sp
 	return NULL;
 }
 
+struct error *capture_describe(struct capture *capture, uint64_t time_ns)
+{
+	array_for_each(running, &capture->collectors) {
+		const struct collector *collector = running->collector;
+
+		if (!running->state)
+			continue;
+		if (collector->is_on_request)
+			TRY(emit_property(capture->target->sink, time_ns, "source",
+					  collector->name));
+		if (collector->describe)
+			TRY(collector->describe(running->state, time_ns));
+	}
+	return NULL;
+}
+
 struct error *capture_finish(struct capture *capture, enum stop_reason reason)
 {
+	array_for_each(running, &capture->collectors)
+		if (running->state && running->collector->finish)
+			TRY(running->collector->finish(running->state));
 	TRY(target_finish(capture->target, reason));
 	array_for_each(running, &capture->collectors)
 		stop_collector(running);

@@ -17,6 +17,9 @@ struct error *capture_open(struct capture *capture, const struct target_spec *sp
 			   const char *btf_path, const struct collect_options *options,
 			   struct event_sink *sink);
 
+/* Emits which of the sources on request are running, and the collectors' settings. */
+struct error *capture_describe(struct capture *capture, uint64_t time_ns);
+
 /* Stops the collectors, and emits the last events. */
 struct error *capture_finish(struct capture *capture, enum stop_reason reason);
 

@@ -57,6 +57,7 @@ static struct error *begin(struct recorder *recorder, const struct record_observ
 
 	TRY(emit_preamble(&recorder->sink, now_ns, &options->target, command->pid,
 			  options->collect.sample_hz));
+	TRY(capture_describe(&recorder->capture, now_ns));
 	array_for_each(running, &recorder->capture.collectors)
 		if (running->failure) {
 			observer->warn(running->failure);
