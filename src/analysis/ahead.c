@@ -21,8 +21,8 @@ static struct error *turns_on(const struct model *model, uint32_t waiter, struct
 	return NULL;
 }
 
-struct error *turns_ahead(const struct model *model, const struct wait *wait, uint64_t from_ns,
-			  uint64_t to_ns, struct turn_handler handler)
+static struct error *turns_in_queues(const struct model *model, const struct wait *wait,
+				     uint64_t from_ns, uint64_t to_ns, struct turn_handler handler)
 {
 	uint32_t waiter = departure_of(model, wait)->thread;
 	const struct thread *thread = model_thread(model, waiter);
@@ -44,4 +44,32 @@ struct error *turns_ahead(const struct model *model, const struct wait *wait, ui
 	return turns_on(model, waiter,
 			(struct turn){ .cpu = arrival_of(model, wait)->cpu, .from_ns = from_ns },
 			to_ns, handler);
+}
+
+const struct throttle *throttle_before(const struct thread *thread, uint64_t time_ns,
+				       uint64_t floor_ns)
+{
+	size_t count = array_lower_bound(&thread->throttles, from_ns, time_ns);
+
+	return count && thread->throttles.items[count - 1].to_ns > floor_ns ?
+		       &thread->throttles.items[count - 1] :
+		       NULL;
+}
+
+struct error *turns_ahead(const struct model *model, const struct wait *wait, uint64_t from_ns,
+			  uint64_t to_ns, struct turn_handler handler)
+{
+	const struct throttle *throttle = throttle_before(
+		model_thread(model, departure_of(model, wait)->thread), to_ns, from_ns);
+
+	if (!throttle)
+		return turns_in_queues(model, wait, from_ns, to_ns, handler);
+
+	struct turn held = { .raw_cgroup = throttle->raw_cgroup,
+			     .from_ns = MAX(from_ns, throttle->from_ns),
+			     .to_ns = MIN(to_ns, throttle->to_ns) };
+
+	TRY(turns_in_queues(model, wait, from_ns, held.from_ns, handler));
+	TRY(handler.handle(handler.context, &held));
+	return turns_in_queues(model, wait, held.to_ns, to_ns, handler);
 }

@@ -48,7 +48,7 @@ static struct error *on_step(void *context, const struct step *step)
 {
 	struct tally *tally = context;
 	const struct model *model = tally->explanation->model;
-	struct cause key = { step->kind, step->thread, .via = step->via };
+	struct cause key = { step->kind, step->thread, .via = step->via, .object = step->object };
 	const struct departure *departure = step->wait ? departure_of(model, step->wait) : NULL;
 
 	if (step->kind == CAUSE_CPU)
@@ -57,7 +57,8 @@ static struct error *on_step(void *context, const struct step *step)
 					step->from_ns, step->to_ns);
 	if (departure)
 		key.stack = departure->stack;
-	if (departure && step->kind != CAUSE_RUNQUEUE && state_is_blocked(departure->state)) {
+	if (departure && step->kind != CAUSE_RUNQUEUE && step->kind != CAUSE_THROTTLED &&
+	    state_is_blocked(departure->state)) {
 		const struct arrival *arrival = arrival_of(model, step->wait);
 
 		key.is_blocked = true;
@@ -148,7 +149,7 @@ static struct error *via_table(const struct explanation *explanation, uint32_t v
 	while (chain.count) {
 		const struct hop *hop = hop_at(&explanation->hops, chain.items[--chain.count]);
 
-		TRY(TABLE_ADD(*out, text_cell(wait_kind_name(hop->wait)), NULL_CELL,
+		TRY(TABLE_ADD(*out, text_cell(wait_kind_name(hop->wait)), text_cell(hop->object),
 			      CELL(THREAD, hop->thread), CELL(STACK, hop->stack)));
 	}
 	return NULL;
@@ -172,9 +173,10 @@ static struct error *ahead_table(const struct explanation *explanation, const st
 struct error *causes_table(const struct explanation *explanation, struct table **out)
 {
 	static const struct column columns[] = {
-		{ "kind", "kind" },	{ "ns", "time" },     { "inferred_ns", NULL },
-		{ "thread", "thread" }, { "wait", "wait" },   { "waker", "waker" },
-		{ "ahead", NULL },	{ "stack", "stack" }, { "via", NULL },
+		{ "kind", "kind" },	{ "ns", "time" },   { "inferred_ns", NULL },
+		{ "thread", "thread" }, { "wait", "wait" }, { "object", "on" },
+		{ "waker", "waker" },	{ "ahead", NULL },  { "stack", "stack" },
+		{ "via", NULL },
 	};
 
 	TRY(TABLE_NEW(columns, out));
@@ -189,8 +191,8 @@ struct error *causes_table(const struct explanation *explanation, struct table *
 		TRY(TABLE_ADD(*out, text_cell(cause_kind_name(cause->kind)), CELL(NS, cause->ns),
 			      CELL(NS, cause->inferred_ns), CELL(THREAD, cause->thread),
 			      text_cell(cause->is_blocked ? wait_kind_name(cause->wait) : NULL),
-			      CELL_IF_KNOWN(THREAD, cause->waker), TABLE_CELL(&ahead),
-			      CELL(STACK, cause->stack), TABLE_CELL(&via)));
+			      text_cell(cause->object), CELL_IF_KNOWN(THREAD, cause->waker),
+			      TABLE_CELL(&ahead), CELL(STACK, cause->stack), TABLE_CELL(&via)));
 	}
 	return NULL;
 }

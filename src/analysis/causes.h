@@ -9,6 +9,7 @@ struct cause {
 	/* These describe the thread's own wait, for a cause that is one. */
 	uint32_t waker; /* outside the target */
 	uint8_t is_blocked, wait, source, never_ended;
+	const char *object; /* or the cgroup that throttled */
 
 	uint64_t ns, inferred_ns, count;
 	uint32_t number; /* as `struct blame` knows it */

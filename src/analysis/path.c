@@ -1,5 +1,6 @@
 #include "analysis/path.h"
 
+#include "analysis/ahead.h"
 #include "analysis/handoff.h"
 #include "base/text.h"
 
@@ -79,8 +80,15 @@ static struct error *step_back(struct walk *walk, enum cause_kind kind, uint64_t
 			       const struct wait *wait)
 {
 	const struct level *level = array_last(&walk->levels);
-	struct step step = { kind, level->thread, level->via, from_ns, walk->now_ns, wait };
+	struct step step = { kind, level->thread, level->via, from_ns, walk->now_ns, .wait = wait };
 
+	if (kind == CAUSE_THROTTLED)
+		step.object = object_name(
+			walk->model,
+			throttle_before(model_thread(walk->model, level->thread), walk->now_ns, 0)
+				->raw_cgroup);
+	else if (wait && kind != CAUSE_RUNQUEUE)
+		step.object = wait_object(walk->model, wait);
 	walk->now_ns = from_ns;
 	return walk->handler.handle(walk->handler.context, &step);
 }
@@ -141,9 +149,10 @@ static struct error *follow(struct walk *walk, const struct wait *wait, uint32_t
 		return step_within_limit(walk, CAUSE_UNKNOWN, wait->left_ns, wait);
 	visit->followed_ns = walk->now_ns;
 
-	uint32_t via = set_add(walk->hops, &(struct hop){ level.via, level.thread,
-							  departure_of(walk->model, wait)->stack,
-							  wait_kind_of(walk->model, wait) });
+	uint32_t via = set_add(walk->hops,
+			       &(struct hop){ wait_object(walk->model, wait), level.via,
+					      level.thread, departure_of(walk->model, wait)->stack,
+					      wait_kind_of(walk->model, wait) });
 
 	TRY_ALLOC(via);
 	((struct hop *)set_item(walk->hops, via))->depth =
@@ -201,6 +210,18 @@ static struct error *explain_blocked(struct walk *walk, const struct thread *thr
 	return step_within_limit(walk, kind, wait->left_ns, wait);
 }
 
+static struct error *explain_runnable(struct walk *walk, const struct thread *thread,
+				      const struct wait *wait)
+{
+	const struct throttle *throttle = throttle_before(thread, walk->now_ns, wait->woken_ns);
+
+	if (!throttle || throttle->to_ns < walk->now_ns)
+		return step_within_limit(walk, CAUSE_RUNQUEUE,
+					 throttle ? throttle->to_ns : wait->woken_ns, wait);
+	return step_within_limit(walk, CAUSE_THROTTLED, MAX(throttle->from_ns, wait->woken_ns),
+				 wait);
+}
+
 static struct error *explain_birth(struct walk *walk, const struct thread *thread)
 {
 	if (thread_is_recorded(walk->model, thread->creator))
@@ -227,7 +248,7 @@ static struct error *advance(struct walk *walk)
 		return step_within_limit(walk, CAUSE_CPU, wait ? wait->ran_ns : thread->first_ns,
 					 NULL);
 	if (wait->woken_ns < walk->now_ns)
-		return step_within_limit(walk, CAUSE_RUNQUEUE, wait->woken_ns, wait);
+		return explain_runnable(walk, thread, wait);
 	return explain_blocked(walk, thread, wait);
 }
 

@@ -25,7 +25,8 @@ const char *cause_kind_words(enum cause_kind kind);
 
 /* One wait in the chain from the subject to a cause. Chains are numbered by their last hop. */
 struct hop {
-	uint32_t previous; /* nearer the subject, or 0 */
+	const char *object; /* what it waited on, or NULL */
+	uint32_t previous;  /* nearer the subject, or 0 */
 	uint32_t thread, stack;
 	enum wait_kind wait;
 
@@ -44,6 +45,7 @@ struct step {
 	uint32_t thread;
 	uint32_t via;
 	uint64_t from_ns, to_ns;
+	const char *object;	 /* that the wait was on, or the cgroup that throttled; or NULL */
 	const struct wait *wait; /* NULL on a CPU, and outside the thread's recorded life */
 };
 

@@ -41,7 +41,8 @@ static struct error *on_step(void *context, const struct step *step)
 	tracer->later_thread = step->thread;
 	if (departure)
 		slice.stack = departure->stack;
-	if (departure && step->kind != CAUSE_RUNQUEUE && state_is_blocked(departure->state))
+	if (departure && step->kind != CAUSE_RUNQUEUE && step->kind != CAUSE_THROTTLED &&
+	    state_is_blocked(departure->state))
 		slice.name = wait_kind_name(wait_kind_of(model, step->wait));
 	return emit_slice(tracer->sink, slice);
 }

@@ -32,7 +32,7 @@ struct cell {
 };
 
 struct column {
-	const char *key;   /* in JSON */
+	const char *key;   /* in JSON; NULL for the only column of a plain list */
 	const char *title; /* for people; NULL leaves the column out of their view */
 };
 

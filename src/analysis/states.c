@@ -1,12 +1,9 @@
 #include "analysis/states.h"
 
+#include "analysis/wait_sums.h"
+
 const char state_running[] = "running", state_runnable[] = "runnable", state_blocked[] = "blocked",
 	   state_unknown[] = "unknown";
-
-static const char *const source_names[] = {
-	[WAKE_TASK] = "task",	[WAKE_TIMER] = "timer",	  [WAKE_NETWORK] = "network",
-	[WAKE_BLOCK] = "block", [WAKE_DEVICE] = "device", [WAKE_RCU] = "rcu",
-};
 
 static struct error *emit_wait(const struct model *model, const struct wait *wait, int32_t next_cpu,
 			       const struct track_sink *sink)
@@ -22,7 +19,7 @@ static struct error *emit_wait(const struct model *model, const struct wait *wai
 	if (is_blocked && arrival->source != WAKE_NONE)
 		TRY(emit_arrow(sink,
 			       (struct arrow){ arrival->source == WAKE_TASK ? arrival->waker : 0,
-					       departure->thread, source_names[arrival->source],
+					       departure->thread, wake_source_name(arrival->source),
 					       model_stack(model, arrival->raw_stack),
 					       wait->woken_ns }));
 	return emit_slice(sink,

@@ -82,32 +82,18 @@ static struct group key_by_function(const struct model *model, uint32_t thread, 
 
 struct casting {
 	struct cast cast;
-	struct map ns_by_thread, pids;
+	struct roster roster;
 };
 
 static void casting_free(struct casting *casting)
 {
-	map_free(&casting->ns_by_thread);
-	map_free(&casting->pids);
+	roster_free(&casting->roster);
 }
 
-static struct error *cast_in(struct casting *casting, const struct model *model, uint32_t number,
+static struct error *cast_in(struct casting *casting, const struct model *model, uint32_t thread,
 			     uint64_t ns)
 {
-	const struct thread *thread = model_thread(model, number);
-	struct cast *cast = &casting->cast;
-
-	ns += map_get(&casting->ns_by_thread, number);
-	TRY_ALLOC(map_put(&casting->ns_by_thread, number, MAX(ns, 1)) &&
-		  map_put(&casting->pids, thread->pid, 1));
-	cast->shares_name =
-		!cast->thread ||
-		(cast->shares_name && model_thread(model, cast->thread)->name == thread->name);
-	if (!cast->thread || ns > map_get(&casting->ns_by_thread, cast->thread))
-		cast->thread = number;
-	cast->threads = (uint32_t)casting->ns_by_thread.count;
-	cast->processes = (uint32_t)casting->pids.count;
-	return NULL;
+	return cast_add(&casting->roster, 0, &casting->cast, model, thread, ns);
 }
 
 /* Finds the program that was ahead for longest, unless the CPU was idle for longer. */
@@ -168,6 +154,7 @@ static struct error *describe(const struct explanation *explanation,
 		stack_telling_frames(&explanation->model->stacks, cause->stack, frames);
 		if (!row->largest) {
 			row->largest = cause;
+			row->object = cause->object;
 			memcpy(row->frames, frames, sizeof(frames));
 		}
 		for (size_t depth = 0; depth < TELLING_FRAMES; depth++) {
@@ -176,6 +163,8 @@ static struct error *describe(const struct explanation *explanation,
 			if (!agrees)
 				row->frames[depth] = NULL;
 		}
+		if (cause->object != row->object)
+			row->object = NULL;
 		row->ns += cause->ns;
 		row->inferred_ns += cause->inferred_ns;
 		row->count += cause->count;
@@ -222,7 +211,10 @@ static struct error *tell_rows(struct story *story)
 		const struct cause *cause = cause_at(explanation, i);
 		/* Where a thread happened to be preempted says nothing of why it had to queue. */
 		struct group key = key_by_function(explanation->model, cause->thread,
-						   cause->kind == CAUSE_RUNQUEUE ? 0 : cause->stack,
+						   cause->kind == CAUSE_RUNQUEUE ||
+								   cause->kind == CAUSE_THROTTLED ?
+							   0 :
+							   cause->stack,
 						   cause->kind);
 
 		TRY(join_group(&functions, i, &key, cause->ns));
@@ -262,14 +254,17 @@ static struct error *tell_links(struct story *story, const struct grouping *ends
 	for (story->chain.count = depth; depth--;) {
 		CLEANUP(casting_free) struct casting casting = { 0 };
 		const struct hop *largest = hop_at(hops, members.items[0].via);
+		const char *object = largest->object;
 
 		array_for_each(member, &members) {
+			if (hop_at(hops, member->via)->object != object)
+				object = NULL;
 			TRY(cast_in(&casting, explanation->model, hop_at(hops, member->via)->thread,
 				    member->ns));
 			member->via = hop_at(hops, member->via)->previous;
 		}
 		story->chain.items[depth] =
-			(struct story_link){ casting.cast, largest->wait, largest->stack };
+			(struct story_link){ casting.cast, largest->wait, object, largest->stack };
 	}
 	return NULL;
 }

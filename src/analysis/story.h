@@ -3,22 +3,17 @@
  * hundred compilers read as one. A story borrows from its explanation.
  */
 #pragma once
+#include "analysis/cast.h"
 #include "analysis/causes.h"
 
 enum {
 	STORY_ROWS_MAX = 10
 };
 
-/* The threads that a group of causes came from. */
-struct cast {
-	uint32_t thread; /* the one with the largest part */
-	uint32_t threads, processes;
-	bool shares_name;
-};
-
 struct story_link {
 	struct cast cast;
 	enum wait_kind wait;
+	const char *object; /* if all of its waits were on one */
 	uint32_t stack;
 };
 
@@ -26,6 +21,7 @@ struct story_row {
 	const struct cause *largest;
 	struct cast cast;
 	uint64_t ns, inferred_ns, count;
+	const char *object; /* if all of its causes have the same */
 	/* Innermost first, as far as all of its causes agree. */
 	const struct frame *frames[TELLING_FRAMES];
 	uint32_t functions; /* not 0 for a row that sums so many functions too small to list */

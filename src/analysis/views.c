@@ -6,9 +6,11 @@ extern const struct view path_view;
 extern const struct view states_view;
 extern const struct view cpu_view;
 extern const struct view waits_view;
+extern const struct view runqueue_view;
+extern const struct view locks_view;
 
 const struct view *const views[] = {
-	&path_view, &states_view, &cpu_view, &waits_view, NULL,
+	&path_view, &states_view, &cpu_view, &waits_view, &runqueue_view, &locks_view, NULL,
 };
 
 const struct view *view_find(const char *name)

@@ -8,16 +8,19 @@
 struct view_options {
 	struct subject_options subject; /* for views of the critical path */
 	struct filter filter;
-	bool lists_each;  /* a row for each wait or call, in place of sums */
-	size_t most_rows; /* that will be shown, so a view need build no more; 0 for all */
+	bool lists_each;      /* a row for each wait or call, in place of sums */
+	size_t most_rows;     /* that will be shown, so a view need build no more; 0 for all */
+	const char *lock;     /* the symbol or address of the only lock to show, or NULL */
+	uint32_t max_waiters; /* more than this many on one lock are a crowd; 0 for the default */
 };
 
-/* A further table of a view, such as a summary. People see it above the rows, if it has a title. */
+/* A further table of a view, such as a summary. People see it if it has a title. */
 struct view_section {
 	const char *key; /* at the top level of the JSON */
 	struct error *(*table)(const struct model *model, const struct view_options *options,
 			       struct table **out);
 	bool is_record; /* it has one row, which JSON shows as an object */
+	bool follows_rows;
 };
 
 enum {

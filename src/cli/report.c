@@ -1,8 +1,34 @@
 #include "analysis/overview.h"
 #include "analysis/views.h"
+#include "base/units.h"
 #include "cli/flags.h"
 #include "export/json.h"
 #include "export/text_table.h"
+
+enum {
+	KEY_LOCK = OWN_FLAG,
+	KEY_MAX_WAITERS
+};
+
+static const struct argp_option flags[] = {
+	{ "lock", KEY_LOCK, "LOCK", 0, "of the locks, only this symbol or address", 1 },
+	{ "max-waiters", KEY_MAX_WAITERS, "N", 0, "flag a lock with more waiters at once (100)" },
+	{ 0 },
+};
+
+static struct error *take(void *context, int key, const char *value)
+{
+	struct view_options *options = context;
+	uint64_t waiters;
+
+	if (key == KEY_LOCK) {
+		options->lock = value;
+		return *value ? NULL : error_new("give a symbol or an address");
+	}
+	TRY(parse_number(value, 1, INT32_MAX, &waiters));
+	options->max_waiters = (uint32_t)waiters;
+	return NULL;
+}
 
 /* The caller frees it. NULL without memory. */
 static char *describe_views(void)
@@ -45,6 +71,23 @@ static size_t section_count(const struct view *view)
 	return count;
 }
 
+static struct error *print_sections(struct invocation *invocation, const struct model *model,
+				    const struct view *view, bool after_rows)
+{
+	for (size_t i = 0; i < section_count(view); i++) {
+		AUTO(table) *section = NULL;
+
+		if (view->sections[i].follows_rows != after_rows)
+			continue;
+		TRY(view->sections[i].table(model, &invocation->view, &section));
+		if (!section->title)
+			continue;
+		TRY(text_write_table(&invocation->screen, model, section, invocation->most_rows));
+		putc('\n', invocation->screen.out);
+	}
+	return NULL;
+}
+
 static struct error *print_text(struct invocation *invocation, const struct model *model,
 				const struct view *view)
 {
@@ -52,16 +95,12 @@ static struct error *print_text(struct invocation *invocation, const struct mode
 
 	invocation->view.most_rows = invocation->most_rows;
 	TRY((view->digest ? view->digest : view->table)(model, &invocation->view, &rows));
-	for (size_t i = 0; i < section_count(view); i++) {
-		AUTO(table) *section = NULL;
-
-		TRY(view->sections[i].table(model, &invocation->view, &section));
-		if (!section->title)
-			continue;
-		TRY(text_write_table(&invocation->screen, model, section, invocation->most_rows));
-		putc('\n', invocation->screen.out);
-	}
-	return print_rows(invocation, model, &rows);
+	TRY(print_sections(invocation, model, view, false));
+	TRY(text_write_table(&invocation->screen, model, rows, invocation->most_rows));
+	putc('\n', invocation->screen.out);
+	TRY(print_sections(invocation, model, view, true));
+	text_write_quality(&invocation->screen, model, NULL);
+	return NULL;
 }
 
 static struct error *print_json(struct invocation *invocation, const struct model *model,
@@ -100,13 +139,15 @@ static struct error *run(struct invocation *invocation)
 	struct syntax syntax = {
 		.usage = "VIEW TARGET\nVIEW [FILE]",
 		.about = about,
+		.flags = flags,
+		.take = take,
 		.groups = FLAGS_TARGET | FLAGS_RECORDING | FLAGS_SUBJECT | FLAGS_RESULT |
 			  FLAGS_LIMIT | FLAGS_FILTER | FLAGS_DURATIONS,
 	};
 	const struct view *view;
 	AUTO(model) *model = NULL;
 
-	TRY(parse_arguments(invocation, &syntax, NULL));
+	TRY(parse_arguments(invocation, &syntax, &invocation->view));
 	TRY(choose_view(invocation, &view));
 	if (view->source)
 		collect_request(&invocation->record.collect, view->source);

@@ -118,6 +118,10 @@ static void write_cell(FILE *out, const struct model *model, const struct cell *
 /* NOLINTNEXTLINE(misc-no-recursion) */
 static void write_row(FILE *out, const struct model *model, const struct table *table, size_t row)
 {
+	if (!table->columns[0].key) {
+		write_cell(out, model, table_row(table, row));
+		return;
+	}
 	for (size_t i = 0; i < table->column_count; i++) {
 		write_text_member(out, i ? "," : "{", table->columns[i].key);
 		putc_unlocked(':', out);

@@ -9,20 +9,21 @@ enum {
 	DESCRIPTION_BYTES = 48
 };
 
-/* With `identify`, one thread also gets its pid, or its tid if it is not its process's main one. */
 static void append_cast(struct grid *grid, const struct model *model, const struct cast *cast,
 			bool identify)
 {
-	const struct thread *thread = model_thread(model, cast->thread);
+	CLEANUP(strings_free) struct strings texts = { 0 };
+	const char *text = cast_text(&texts, model, cast, identify);
 
-	grid_append(grid, "%s", cast->shares_name ? thread->name : thread->program);
-	if (cast->processes > 1)
-		grid_append(grid, " (%s processes)", format_count(cast->processes).text);
-	else if (cast->threads > 1)
-		grid_append(grid, " (%s threads)", format_count(cast->threads).text);
-	else if (identify && thread->tid)
-		grid_append(grid, " (%s %u)", thread->tid == thread->pid ? "pid" : "tid",
-			    thread->tid);
+	grid->lacked_memory |= !text;
+	grid_append(grid, "%s", text ? text : "");
+}
+
+/* An address or a pipe's number tells a reader less than the place beside it does. */
+static void append_object(struct grid *grid, const char *object)
+{
+	if (object && !text_starts_with(object, "0x") && !text_starts_with(object, "pipe:["))
+		grid_append(grid, " (%s)", object);
 }
 
 static void add_place(struct grid *grid, const struct frame *const frames[TELLING_FRAMES],
@@ -82,6 +83,8 @@ static void append_ending(struct grid *grid, const struct model *model, const st
 			    time.text, objects[cause->kind] ? objects[cause->kind] : "");
 	if (cause->kind == CAUSE_EXTERNAL)
 		append_waker(grid, model, cause);
+	else
+		append_object(grid, row->object);
 }
 
 static struct error *write_chain(const struct screen *screen, const struct story *story)
@@ -105,6 +108,8 @@ static struct error *write_chain(const struct screen *screen, const struct story
 		}
 		append_cast(&grid, model, &link->cast, i > 0);
 		grid_append(&grid, " waited %s", wait_kind_words(link->wait));
+		if (link->wait != WAIT_CHILD && link->wait != WAIT_JOIN)
+			append_object(&grid, link->object);
 		stack_telling_frames(&model->stacks, link->stack, frames);
 		add_place(&grid, frames, false);
 	}
@@ -125,6 +130,11 @@ static void append_detail(struct grid *grid, const struct model *model, const st
 			append_cast(grid, model, &row->ahead, true);
 		return;
 	}
+	if (cause->kind == CAUSE_THROTTLED) {
+		grid_append(grid, "by the CPU quota of %s",
+			    row->object ? row->object : "its cgroup");
+		return;
+	}
 	if (row->functions > 1) {
 		grid_append(grid, "%s smaller functions", format_count(row->functions).text);
 		return;
@@ -132,6 +142,7 @@ static void append_detail(struct grid *grid, const struct model *model, const st
 	grid_append_frames(grid, row->frames);
 	if (!row->frames[0])
 		grid_append(grid, cause->kind == CAUSE_CPU ? "(not sampled)" : "(no stack)");
+	append_object(grid, row->object);
 	if (cause->kind == CAUSE_EXTERNAL) {
 		grid_append(grid, ", woken by ");
 		append_waker(grid, model, cause);

@@ -210,14 +210,6 @@ static inline uint32_t model_stack(const struct model *model, uint32_t raw_stack
 /* The CPU that the thread left. False if the recording does not say. */
 bool wait_left_cpu(const struct model *model, const struct wait *wait, uint32_t *cpu);
 
-/* The thread's latest wait that began before a moment, or NULL. */
-static inline const struct wait *wait_before(const struct thread *thread, uint64_t time_ns)
-{
-	size_t count = array_lower_bound(&thread->waits, left_ns, time_ns);
-
-	return count ? &thread->waits.items[count - 1] : NULL;
-}
-
 /* The thread as it was before any exec. */
 uint32_t thread_first_life(const struct model *model, uint32_t number);
 
