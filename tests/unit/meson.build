@@ -13,3 +13,5 @@ scene_dep = declare_dependency(
   link_with: static_library('scene', 'scene.c', dependencies: [unit_dep, model_dep]))
 
 subdir('model')
+subdir('analysis')
+subdir('export')

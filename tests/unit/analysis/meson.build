@@ -1,0 +1,7 @@
+trail_dep = declare_dependency(
+  dependencies: [scene_dep, analysis_dep],
+  link_with: static_library('trail', 'trail.c', dependencies: [scene_dep, analysis_dep]))
+
+foreach name : ['causes', 'handoff', 'path', 'story', 'subject']
+  test('analysis/' + name, executable('test_' + name, name + '.c', dependencies: trail_dep))
+endforeach
