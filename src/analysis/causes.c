@@ -3,6 +3,11 @@
 #include "analysis/ahead.h"
 #include "analysis/cpu_time.h"
 
+/* Of a longer chain, both ends are listed. */
+enum {
+	HOPS_LISTED = 64
+};
+
 struct tally {
 	struct explanation *explanation;
 	struct cpu_time cpu_time;
@@ -63,7 +68,7 @@ static struct error *on_step(void *context, const struct step *step)
 
 		key.is_blocked = true;
 		key.wait = wait_kind_of(model, step->wait);
-		key.never_ended = !step->wait->arrival;
+		key.never_ended = wait_was_cut_off(model, step->wait);
 		if (step->kind == CAUSE_EXTERNAL) {
 			key.waker = arrival->waker;
 			key.source = arrival->source;
@@ -143,8 +148,11 @@ static struct error *via_table(const struct explanation *explanation, uint32_t v
 	};
 	AUTO_ARRAY ARRAY(uint32_t) chain = { 0 };
 
-	for (; via; via = hop_at(&explanation->hops, via)->previous)
-		TRY_ALLOC(array_push(&chain, via));
+	for (uint32_t depth = via ? hop_at(&explanation->hops, via)->depth : 0; via;
+	     via = hop_at(&explanation->hops, via)->previous)
+		if (hop_at(&explanation->hops, via)->depth <= HOPS_LISTED / 2 ||
+		    depth - hop_at(&explanation->hops, via)->depth < HOPS_LISTED / 2)
+			TRY_ALLOC(array_push(&chain, via));
 	TRY(TABLE_NEW(columns, out));
 	while (chain.count) {
 		const struct hop *hop = hop_at(&explanation->hops, chain.items[--chain.count]);
@@ -173,15 +181,16 @@ static struct error *ahead_table(const struct explanation *explanation, const st
 struct error *causes_table(const struct explanation *explanation, struct table **out)
 {
 	static const struct column columns[] = {
-		{ "kind", "kind" },	{ "ns", "time" },   { "inferred_ns", NULL },
-		{ "thread", "thread" }, { "wait", "wait" }, { "object", "on" },
-		{ "waker", "waker" },	{ "ahead", NULL },  { "stack", "stack" },
-		{ "via", NULL },
+		{ "kind", "kind" },	{ "ns", "time" },	 { "inferred_ns", NULL },
+		{ "thread", "thread" }, { "wait", "wait" },	 { "object", "on" },
+		{ "waker", "waker" },	{ "ahead", NULL },	 { "stack", "stack" },
+		{ "via", NULL },	{ "via_omitted", NULL },
 	};
 
 	TRY(TABLE_NEW(columns, out));
 	for (size_t i = 0; i < explanation->causes.count; i++) {
 		const struct cause *cause = cause_at(explanation, i);
+		uint32_t depth = cause->via ? hop_at(&explanation->hops, cause->via)->depth : 0;
 		AUTO(table) *via = NULL;
 		AUTO(table) *ahead = NULL;
 
@@ -192,7 +201,8 @@ struct error *causes_table(const struct explanation *explanation, struct table *
 			      CELL(NS, cause->inferred_ns), CELL(THREAD, cause->thread),
 			      text_cell(cause->is_blocked ? wait_kind_name(cause->wait) : NULL),
 			      text_cell(cause->object), CELL_IF_KNOWN(THREAD, cause->waker),
-			      TABLE_CELL(&ahead), CELL(STACK, cause->stack), TABLE_CELL(&via)));
+			      TABLE_CELL(&ahead), CELL(STACK, cause->stack), TABLE_CELL(&via),
+			      CELL(COUNT, depth - MIN(depth, HOPS_LISTED))));
 	}
 	return NULL;
 }

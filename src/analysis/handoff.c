@@ -1,10 +1,12 @@
 #include "analysis/handoff.h"
 
+#include <signal.h>
+
 enum {
 	/* A thread that ends within this part of its life of being waited for was told to stop. */
 	COINCIDENCE = 100,
 	/* So many like sleeps in a row, before the last, are a polling loop. */
-	POLLING_SLEEPS = 4,
+	POLLING_SLEEPS = 2,
 	/* Overlapped work may be this many times as long as the wait that follows it. */
 	OVERLAP_PER_WAIT = 4,
 	PIPE_OVERLAP_PER_WAIT = 10,
@@ -88,9 +90,13 @@ static bool was_told_to_stop(const struct case_file *file)
 	const struct wait *wait = file->wait;
 	uint64_t since_ns = MAX(file->floor_ns, file->waker->first_ns),
 		 needed_ns = blocked_ns(wait);
+	uint32_t signal = file->waker->exit_status & 0x7f;
 
 	if (since_ns >= wait->left_ns)
 		return false;
+	/* How long a killed process takes to go says nothing of the work that it was at. */
+	if (signal == SIGKILL || signal == SIGTERM || signal == SIGINT || signal == SIGHUP)
+		return true;
 
 	uint64_t slack_ns = (wait->left_ns - since_ns) / COINCIDENCE;
 	size_t index = array_lower_bound(&file->waker->waits, ran_ns, wait->left_ns + 1);
@@ -225,15 +231,24 @@ struct handoff handoff_judge(const struct model *model, const struct thread *wai
 			     const struct wait *wait, uint64_t floor_ns)
 {
 	const struct arrival *arrival = arrival_of(model, wait);
+	struct handoff handoff = { arrival->waker, .limit_ns = wait->left_ns };
+
+	/* The last thread of a process to die wakes its parent, and is often a bystander. */
+	if (arrival->waker_is_exiting && model_thread(model, arrival->waker)->pid != waiter->pid) {
+		uint32_t ender = thread_that_ended(model, arrival->waker);
+
+		if (model_thread(model, ender)->first_ns < wait->woken_ns)
+			handoff.thread = ender;
+	}
+
 	struct case_file file = {
 		model,
 		waiter,
-		model_thread(model, arrival->waker),
+		model_thread(model, handoff.thread),
 		wait,
 		departure_of(model, wait)->kind,
 		floor_ns,
 	};
-	struct handoff handoff = { .limit_ns = wait->left_ns };
 
 	if (arrival->waker_is_exiting) {
 		handoff.is_exact = was_told_to_stop(&file);

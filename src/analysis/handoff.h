@@ -6,7 +6,8 @@
 #include "model/model.h"
 
 struct handoff {
-	bool stays; /* on the waker for good: what the waiter did meanwhile is off the path */
+	uint32_t thread; /* to follow: the waker, or the thread that ended the waker's process */
+	bool stays;	 /* on the waker for good: what the waiter did meanwhile is off the path */
 	uint64_t limit_ns; /* otherwise, the moment at which the path returns to the waiter */
 	bool is_exact;	   /* do not go past the limit even to take a whole timer wait */
 };

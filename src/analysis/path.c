@@ -19,6 +19,22 @@ const char *cause_kind_words(enum cause_kind kind)
 	return texts[kind].words;
 }
 
+/* What counts as "just before" and "right after". */
+#define MOMENT_NS 100000000ULL
+
+bool wait_was_cut_off(const struct model *model, const struct wait *wait)
+{
+	const struct arrival *arrival = arrival_of(model, wait);
+
+	if (!wait->arrival)
+		return true;
+	/* Ctrl-C reaches the target a moment before it ends the recording. */
+	return model->stop_reason == STOP_SIGNAL && model->target == TARGET_COMMAND &&
+	       arrival->source == WAKE_TASK && !thread_is_recorded(model, arrival->waker) &&
+	       wait->woken_ns + MOMENT_NS > model->end_ns &&
+	       wait->woken_ns - wait->left_ns > MOMENT_NS;
+}
+
 enum cause_kind wait_cause(const struct model *model, const struct wait *wait)
 {
 	const struct departure *departure = departure_of(model, wait);
@@ -33,6 +49,8 @@ enum cause_kind wait_cause(const struct model *model, const struct wait *wait)
 	    (arrival->waker &&
 	     text_starts_with(model_thread(model, arrival->waker)->name, "jbd2/")))
 		return CAUSE_DISK;
+	if (wait_was_cut_off(model, wait))
+		return departure->kind == WAIT_SLEEP ? CAUSE_TIMER : CAUSE_UNKNOWN;
 	switch (arrival->source) {
 	case WAKE_TASK:
 		return thread_is_recorded(model, arrival->waker) ? CAUSE_CPU : CAUSE_EXTERNAL;
@@ -41,8 +59,7 @@ enum cause_kind wait_cause(const struct model *model, const struct wait *wait)
 	case WAKE_NETWORK:
 		return CAUSE_NETWORK;
 	case WAKE_NONE:
-		return !wait->arrival && departure->kind == WAIT_SLEEP ? CAUSE_TIMER :
-									 CAUSE_UNKNOWN;
+		return CAUSE_UNKNOWN;
 	default:
 		if (departure->kind == WAIT_SOCKET)
 			return CAUSE_NETWORK;
@@ -137,8 +154,7 @@ static struct error *move_to(struct walk *walk, uint32_t thread, uint32_t via)
 	return NULL;
 }
 
-static struct error *follow(struct walk *walk, const struct wait *wait, uint32_t waker,
-			    struct handoff handoff)
+static struct error *follow(struct walk *walk, const struct wait *wait, struct handoff handoff)
 {
 	struct level level = *array_last(&walk->levels);
 	struct visit *visit = &walk->visits[level.thread];
@@ -162,23 +178,54 @@ static struct error *follow(struct walk *walk, const struct wait *wait, uint32_t
 		level.is_exact |= handoff.is_exact;
 		TRY_ALLOC(array_push(&walk->levels, level));
 	}
-	return move_to(walk, waker, via);
+	TRY(move_to(walk, handoff.thread, via));
+
+	/* After the thread that ended a process has gone, the last one frees its memory. */
+	uint32_t waker = arrival_of(walk->model, wait)->waker;
+	uint64_t gone_ns = model_thread(walk->model, handoff.thread)->last_ns;
+
+	if (waker == handoff.thread || !thread_is_recorded(walk->model, waker) ||
+	    gone_ns >= walk->now_ns)
+		return NULL;
+	TRY_ALLOC(array_push(&walk->levels,
+			     (struct level){ waker, via, MAX(gone_ns, level.limit_ns), true }));
+	return NULL;
 }
 
-/* The main thread of the oldest child that is alive now, or 0. */
-static uint32_t living_child(const struct walk *walk, const struct thread *parent)
+/*
+ * The child that a wait which was cut off was for, or 0: the one that it names, or the youngest. A
+ * wait on a pipe, a poll or a signal counts only if it began right after that child was started.
+ */
+static uint32_t awaited_child(const struct walk *walk, const struct thread *parent,
+			      const struct wait *wait)
 {
+	enum {
+		WAIT4 = 1 + 61
+	};
 	const struct model *model = walk->model;
+	const struct departure *departure = departure_of(model, wait);
+	int32_t named = departure->syscall == WAIT4 ? (int32_t)departure->arg0 : 0;
+	uint64_t born_ns = 0;
+	uint32_t child = 0;
 
+	if (departure->kind != WAIT_CHILD && departure->kind != WAIT_PIPE &&
+	    departure->kind != WAIT_POLL && departure->kind != WAIT_SIGNAL)
+		return 0;
 	array_for_each(thread, &model->threads) {
 		uint32_t number = thread_number(model, thread);
 
-		if (thread->origin != ORIGIN_OUTSIDE && thread->tid == thread->pid &&
-		    thread->first_ns < walk->now_ns && thread->last_ns >= walk->now_ns &&
-		    thread_parent_pid(model, number) == parent->pid)
+		if (thread->origin == ORIGIN_OUTSIDE || thread->tid != thread->pid ||
+		    thread->first_ns >= walk->now_ns || thread->last_ns < walk->now_ns ||
+		    thread_parent_pid(model, number) != parent->pid)
+			continue;
+		if (named > 0 && thread->pid == (uint32_t)named)
 			return number;
+		if (model_thread(model, thread_first_life(model, number))->first_ns >= born_ns) {
+			born_ns = model_thread(model, thread_first_life(model, number))->first_ns;
+			child = number;
+		}
 	}
-	return 0;
+	return departure->kind == WAIT_CHILD || born_ns + MOMENT_NS >= wait->left_ns ? child : 0;
 }
 
 static struct error *explain_blocked(struct walk *walk, const struct thread *thread,
@@ -189,20 +236,14 @@ static struct error *explain_blocked(struct walk *walk, const struct thread *thr
 	enum cause_kind kind = wait_cause(model, wait);
 
 	if (kind == CAUSE_CPU)
-		return follow(walk, wait, arrival_of(model, wait)->waker,
-			      handoff_judge(model, thread, wait, level->limit_ns));
+		return follow(walk, wait, handoff_judge(model, thread, wait, level->limit_ns));
 
-	/* A wait for children that Ctrl-C or the recording's end cut off was still a wait for them.
-	 */
-	bool was_cut_off =
-		!wait->arrival || (kind == CAUSE_EXTERNAL && model->stop_reason == STOP_SIGNAL &&
-				   wait->woken_ns + LONG_WAIT_NS * 5 > model->end_ns);
-	uint32_t child = was_cut_off && departure_of(model, wait)->kind == WAIT_CHILD ?
-				 living_child(walk, thread) :
+	uint32_t child = kind == CAUSE_UNKNOWN && wait_was_cut_off(model, wait) ?
+				 awaited_child(walk, thread, wait) :
 				 0;
 
 	if (child)
-		return follow(walk, wait, child, (struct handoff){ .limit_ns = wait->left_ns });
+		return follow(walk, wait, (struct handoff){ child, .limit_ns = wait->left_ns });
 	/* Such a wait would have ended no sooner, whatever the waiters above did meanwhile. */
 	if ((kind == CAUSE_TIMER || kind == CAUSE_DISK || kind == CAUSE_NETWORK) &&
 	    !level->is_exact)

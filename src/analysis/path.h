@@ -62,3 +62,6 @@ struct error *path_walk(const struct model *model, const struct subject *subject
 /* What ended a wait. CAUSE_CPU stands for a recorded thread, whose time the path goes on to follow.
  */
 enum cause_kind wait_cause(const struct model *model, const struct wait *wait);
+
+/* Whether Ctrl-C or the recording's end came before whatever the wait was for. */
+bool wait_was_cut_off(const struct model *model, const struct wait *wait);

@@ -1,10 +1,11 @@
 #include "analysis/story.h"
 
+#include "base/text.h"
 #include "base/units.h"
 
 enum {
-	POLLING_WAITS = 20,
-	POLLING_WAIT_NS = 25 * NS_PER_MS,
+	POLLING_WAITS = 10,
+	POLLING_WAIT_NS = 110 * NS_PER_MS,
 	/* In percent of the wall time. */
 	ROW_SHARE = 1,
 	POLLING_SHARE = 10,
@@ -14,7 +15,8 @@ enum {
 /* Causes that read alike. Keys leave out what a grouping does not go by. */
 struct group {
 	const char *program, *function, *caller;
-	uint32_t kind; /* enum cause_kind, or enum wait_kind for a link */
+	const char *waker; /* the program outside the target */
+	uint32_t kind;	   /* enum cause_kind, or enum wait_kind for a link */
 	uint32_t outer;
 
 	uint64_t ns;
@@ -78,6 +80,14 @@ static struct group key_by_function(const struct model *model, uint32_t thread, 
 		.caller = frame_function(frames[1]),
 		.kind = kind,
 	};
+}
+
+static const char *waker_of(const struct model *model, const struct cause *cause)
+{
+	const char *program = cause->waker ? model_thread(model, cause->waker)->program : NULL;
+
+	/* Which of the kernel's workers it was is chance. */
+	return program && text_starts_with(program, "kworker/") ? NULL : program;
 }
 
 struct casting {
@@ -217,6 +227,7 @@ static struct error *tell_rows(struct story *story)
 							   cause->stack,
 						   cause->kind);
 
+		key.waker = waker_of(explanation->model, cause);
 		TRY(join_group(&functions, i, &key, cause->ns));
 	}
 	TRY(list_rows(story, &functions, FUNCTION_ROWS_MAX));
@@ -226,7 +237,8 @@ static struct error *tell_rows(struct story *story)
 		if (function->is_listed)
 			continue;
 		TRY(join_group(&programs, i,
-			       &(struct group){ function->program, .kind = function->kind },
+			       &(struct group){ function->program, .waker = function->waker,
+						.kind = function->kind },
 			       cause_at(explanation, i)->ns));
 		group_at(&programs, programs.group_of[i])->functions += !function->functions++;
 	}
@@ -287,7 +299,7 @@ static struct error *find_main_function(struct story *story, const struct groupi
 			TRY(join_group(&functions, i, &key, cause->ns));
 	}
 	TRY(describe(explanation, &functions, largest_unlisted(&functions), &main_row));
-	if (main_row.ns > story->chain_end.ns / 2)
+	if (main_row.ns > story->chain_end.ns / 2 && main_row.largest->kind != CAUSE_RUNQUEUE)
 		memcpy(story->chain_end.frames, main_row.frames, sizeof(main_row.frames));
 	return NULL;
 }
@@ -314,6 +326,7 @@ static struct error *tell_chain(struct story *story)
 
 		TRY(join_group(&ends, i,
 			       &(struct group){ model_thread(model, cause->thread)->program,
+						.waker = waker_of(model, cause),
 						.kind = cause->kind,
 						.outer = links.group_of[cause->via] },
 			       cause->ns));
@@ -324,6 +337,8 @@ static struct error *tell_chain(struct story *story)
 	if (!end)
 		return NULL;
 	TRY(describe(explanation, &ends, end, &story->chain_end));
+	if (story->chain_end.largest->kind == CAUSE_RUNQUEUE)
+		memset(story->chain_end.frames, 0, sizeof(story->chain_end.frames));
 	TRY(find_main_function(story, &ends, end));
 	return tell_links(story, &ends, end);
 }

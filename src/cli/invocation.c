@@ -91,6 +91,10 @@ struct error *recording_operand(struct invocation *invocation, size_t first, con
 					      "--%s is for recording, but there is no TARGET",
 					      invocation->recording_flag),
 				  "add -- COMMAND, -p PID, -t TID, --cgroup PATH or --all");
+	if (first < count && !strpbrk(*path, "./") && access(*path, F_OK))
+		return error_hint(error_from_errno("cannot open %s", *path),
+				  "to record a command, put it after --: wallpath why -- %s",
+				  *path);
 	if (first >= count && access(*path, F_OK))
 		return error_hint(
 			usage_error(invocation,

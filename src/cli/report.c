@@ -49,6 +49,7 @@ static char *describe_views(void)
 
 static struct error *choose_view(struct invocation *invocation, const struct view **view)
 {
+	const struct subject_options *subject = &invocation->view.subject;
 	struct error *err = choose_by_name(
 		"view", invocation->operands.count ? invocation->operands.items[0] : "", views,
 		(const void **)view);
@@ -57,6 +58,13 @@ static struct error *choose_view(struct invocation *invocation, const struct vie
 		err = error_hint(
 			error_new("the view '%s' is a stack profile, not a table", (*view)->name),
 			"try: wallpath export --format folded --view %s", (*view)->name);
+	if (!err && *view != view_find("path") &&
+	    (subject->tid || subject->from_ns || subject->to_ns))
+		err = error_hint(
+			error_new(
+				"--thread, --from and --to choose the subject of the critical path, which '%s' does not use",
+				(*view)->name),
+			"--pid, --tid, --min and --max narrow this view");
 	if (err)
 		invocation->status = STATUS_USAGE;
 	return err;

@@ -12,6 +12,9 @@ void grid_append_frames(struct grid *grid, const struct frame *const frames[TELL
 		grid_append(grid, "%s%s%s", i ? " ← " : "", name ? name : "?",
 			    frames[i]->flags & FRAME_KERNEL && frames[i]->function ? " (kernel)" :
 										     "");
+		/* In a stripped program, the library function that it called is the only clue. */
+		if (!i && frames[i]->flags & FRAME_UNNAMED && frames[i]->callee)
+			grid_append(grid, " in %s", frames[i]->callee);
 		if (frames[i]->flags & FRAME_KERNEL)
 			break;
 	}

@@ -14,6 +14,7 @@ void end_thread(struct thread *thread, uint64_t time_ns);
 
 /* schedule.c: switches and the stacks that belong to them. */
 struct error *begin_wait(struct model *model, uint64_t time_ns, const struct departure *departure);
+struct error *mark_lost_ending(struct model *model, struct thread *thread);
 struct error *add_switch(struct model *model, uint64_t time_ns,
 			 const struct event_context_switch *event);
 struct error *add_migration(struct model *model, uint64_t time_ns,

@@ -16,6 +16,18 @@ uint32_t thread_first_life(const struct model *model, uint32_t number)
 	return number;
 }
 
+uint32_t thread_that_ended(const struct model *model, uint32_t number)
+{
+	const struct thread *thread = model_thread(model, number),
+			    *first = model_thread(model, thread->process);
+
+	if (first->ender)
+		return first->ender;
+	return thread->exit_status & 0x7f && first->exit_status == thread->exit_status ?
+		       thread->process :
+		       number;
+}
+
 uint32_t thread_parent_pid(const struct model *model, uint32_t number)
 {
 	const struct thread *thread = model_thread(model, model_thread(model, number)->process);
@@ -188,4 +200,6 @@ void add_exit(struct model *model, uint64_t time_ns, const struct event_exit *ev
 	thread->exit_ns = time_ns;
 	thread->exit_status = (uint32_t)event->status;
 	thread->ends_process = event->ends_process;
+	if (thread->ends_process && !model_thread(model, thread->process)->ender)
+		model_thread(model, thread->process)->ender = number;
 }

@@ -42,6 +42,8 @@ static struct error *add_property(struct model *model, const struct event_proper
 
 static void add_loss(struct model *model, const struct event_loss *event)
 {
+	if (event->what == LOSS_EVENTS)
+		model->last_loss_ns = model->latest_ns;
 	model->quality.events_lost += event->count;
 	model->quality.losses[event->what < LOSS_KINDS ? event->what : LOSS_EVENTS] += event->count;
 }
@@ -129,6 +131,8 @@ static void count_borrowing(struct model *model, const struct thread *thread)
 
 struct error *model_finish(struct model *model)
 {
+	array_for_each(thread, &model->threads)
+		TRY(mark_lost_ending(model, thread));
 	TRY(definitions_resolve(&model->definitions, &model->stacks));
 	TRY(assign_stacks(model));
 	array_for_each(thread, &model->threads) {

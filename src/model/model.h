@@ -85,6 +85,7 @@ struct thread {
 	uint64_t first_ns, last_ns; /* the time that the recording covers it */
 	uint32_t creator;
 	uint32_t process;   /* the number of its address space's first thread */
+	uint32_t ender;	    /* in that first thread: the one that ended the process, or 0 */
 	uint32_t successor; /* what it became by exec */
 	enum thread_origin origin;
 	bool began_by_exec;
@@ -149,6 +150,7 @@ struct model {
 
 	struct map thread_by_id, process_by_pid;
 	uint64_t latest_ns;
+	uint64_t last_loss_ns; /* of events, or 0 */
 	bool command_has_begun;
 };
 
@@ -212,6 +214,12 @@ bool wait_left_cpu(const struct model *model, const struct wait *wait, uint32_t 
 
 /* The thread as it was before any exec. */
 uint32_t thread_first_life(const struct model *model, uint32_t number);
+
+/*
+ * The thread whose exit ended this one's process: the one that called exit_group or took the fatal
+ * signal, or the main one if the signal came from outside. Otherwise the thread itself.
+ */
+uint32_t thread_that_ended(const struct model *model, uint32_t number);
 
 /* The pid of the process that forked this thread's, or 0. */
 uint32_t thread_parent_pid(const struct model *model, uint32_t number);

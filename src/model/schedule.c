@@ -42,6 +42,22 @@ static struct error *mark_gap(struct model *model, struct thread *thread, uint64
 	return NULL;
 }
 
+/* A thread reports its gap at its next switch, but one that died in the gap has none. */
+struct error *mark_lost_ending(struct model *model, struct thread *thread)
+{
+	const struct wait *last = thread->waits.count ? array_last(&thread->waits) : NULL;
+	uint64_t seen_ns = !last	     ? thread->first_ns :
+			   open_wait(thread) ? last->left_ns :
+					       last->ran_ns;
+
+	if (thread->samples.count)
+		seen_ns = MAX(seen_ns, array_last(&thread->samples)->time_ns);
+	if (thread->origin == ORIGIN_OUTSIDE || thread->has_ended ||
+	    seen_ns >= model->last_loss_ns || seen_ns >= model->end_ns)
+		return NULL;
+	return mark_gap(model, thread, model->end_ns, true);
+}
+
 static struct error *leave_cpu(struct model *model, struct thread *thread, uint64_t time_ns,
 			       const struct event_context_switch *event)
 {

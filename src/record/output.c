@@ -1,6 +1,7 @@
 #include "record/output.h"
 
 #include "base/cleanup.h"
+#include "base/text.h"
 #include "record/user.h"
 
 #include <fcntl.h>
@@ -30,16 +31,23 @@ struct error *output_create(struct output *output, const char *path)
 	bool exists = lstat(path, &status) == 0;
 
 	*output = (struct output){ .path = path, .fd = -1 };
+	if (text_equal(path, "-"))
+		return refuse(error_new("a recording cannot go to standard output"));
+	/* A recording that is not to be kept must still be read back once. */
+	if (text_equal(path, "/dev/null"))
+		output->fd = open(secure_getenv("TMPDIR") ? secure_getenv("TMPDIR") : "/tmp",
+				  O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
 	if (exists && S_ISCHR(status.st_mode)) {
-		output->fd = open(path, O_WRONLY | O_CLOEXEC | O_NOFOLLOW | O_NOCTTY);
+		if (output->fd < 0)
+			output->fd = open(path, O_WRONLY | O_CLOEXEC | O_NOFOLLOW | O_NOCTTY);
 		return output->fd < 0 ? refuse(error_from_errno("cannot write %s", path)) : NULL;
 	}
-	/* A link is moved aside like a file and never followed, as root may be writing in a shared
-	 * folder. */
-	if (exists && stat(path, &status) == 0 && !S_ISREG(status.st_mode))
-		return refuse(
-			error_new("cannot write %s: it is %s", path,
-				  S_ISDIR(status.st_mode) ? "a directory" : "not a regular file"));
+	/* A link is never followed, as root may be writing in a shared folder. */
+	if (exists && !S_ISREG(status.st_mode))
+		return refuse(error_new("cannot write %s: it is %s", path,
+					S_ISDIR(status.st_mode) ? "a directory" :
+					S_ISLNK(status.st_mode) ? "a symbolic link" :
+								  "not a regular file"));
 	if (exists && rename(path, old_path_of(path).text))
 		return refuse(error_from_errno("cannot keep %s as %s.old", path, path));
 	output->kept_old = exists;

@@ -145,6 +145,24 @@ static bool may_stall(const struct walk *walk, const struct rule *rule)
 	return rule && (rule->kind == RULE_SIGNAL || (!walk->is_caller && !rule->only_saves));
 }
 
+/* glibc ends clone's rules just before the syscall, which leaves the parent's stack as it was. */
+static const struct rule *rule_here(const struct walk *walk)
+{
+	enum {
+		SYSCALL_BYTES = 2
+	};
+	const struct code_region *region = walk->at.region;
+	const struct unwind_input *input = walk->input;
+	uint64_t address = walk->at.address - region->bias;
+	const struct rule *rule = unwind_table_rule(region->table, address);
+
+	if (!rule || rule->kind != RULE_MISSING || !input->in_syscall ||
+	    walk->at.address + 1 != input->registers[UNWIND_IP] ||
+	    rule->gap_start != address + 1 - SYSCALL_BYTES)
+		return rule;
+	return unwind_table_rule(region->table, address - SYSCALL_BYTES);
+}
+
 /* Moves on to the caller. `emitted` is the frame as the user will see it. */
 static enum step step(struct walk *walk, struct unwound_frame *emitted)
 {
@@ -154,7 +172,7 @@ static enum step step(struct walk *walk, struct unwound_frame *emitted)
 	enum step outcome = STEP_BY_RULE;
 
 	if (region && region->table) {
-		rule = unwind_table_rule(region->table, walk->at.address - region->bias);
+		rule = rule_here(walk);
 		if (!rule)
 			return STEP_CUT;
 	}

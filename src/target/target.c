@@ -8,6 +8,7 @@
 
 #include <bpf/bpf.h>
 #include <errno.h>
+#include <signal.h>
 #include <sys/pidfd.h>
 
 enum {
@@ -218,7 +219,14 @@ struct error *target_report_losses(struct target *target)
 
 bool target_has_ended(const struct target *target)
 {
-	return target->spec->ids.count && !target->threads.listed_alive;
+	if (!target->spec->ids.count || !target->threads.listed_alive ||
+	    !target->reported[LOSS_EVENTS])
+		return target->spec->ids.count && !target->threads.listed_alive;
+	/* A death may be among the lost events. */
+	array_for_each(id, &target->spec->ids)
+		if (kill(*id, 0) == 0 || errno != ESRCH)
+			return false;
+	return true;
 }
 
 struct error *target_finish(struct target *target, enum stop_reason reason)
