@@ -11,10 +11,10 @@ from harness import MS, WALLPATH, ask, folded, in_order, within
 HERE = Path(__file__).resolve().parent
 
 # Between them these use every hook, and every kind of waker.
-PLANTED = ["lock_pipe_child", "busy_server", "deep_stack", "loopback_server", "parallel_decoy",
-           "rare_stall", "pool_worker", "contention", "stopped", "child_exit posix_spawn",
-           "thread_ends_process crash", "thread_ends_process exec", "disk direct_read",
-           "disk fsync"]
+PLANTED = ["lock_pipe_child", "busy_server", "deep_stack", "loopback_server socket_only",
+           "parallel_decoy", "rare_stall", "pool_worker", "contention", "stopped",
+           "child_exit posix_spawn", "thread_ends_process crash", "thread_ends_process exec",
+           "disk direct_read", "disk fsync"]
 NAMES = [planted.replace(" ", "-") for planted in PLANTED]
 
 
@@ -28,8 +28,9 @@ def guest(request, program, tmp_path_factory):
     for name in ["subjects/server", *(planted.split()[0] for planted in PLANTED)]:
         shutil.copy(program(f"{name}.c"), out / "bin")
     command = "$OUT/captures " + " ".join(f"'{planted}'" for planted in PLANTED)
-    subprocess.run([HERE / "run-in-guest", request.param, command], check=True, cwd="/",
-                   env={**os.environ, "OUT": str(out)})
+    if subprocess.run([HERE / "run-in-guest", request.param, command], cwd="/",
+                      env={**os.environ, "OUT": str(out)}).returncode:
+        pytest.fail("the guest did not finish: see its console", pytrace=False)
     assert (out / "release").read_text().startswith(f"{request.param}.")
     return out
 

@@ -52,7 +52,7 @@ int main(int argc, char **argv)
 	signal(SIGCHLD, ignore);
 	MUST(pipe(ends) == 0);
 	if (is_variant(argv, "posix_spawn")) {
-		MUST(posix_spawn(&child, argv[0], NULL, NULL, arguments, environ) == 0);
+		MUST(posix_spawnp(&child, argv[0], NULL, NULL, arguments, environ) == 0);
 	} else if (is_variant(argv, "as_child") || fork() == 0) {
 		compile_module();
 		return 0;

@@ -24,7 +24,7 @@ static void *end_process(void *unused)
 {
 	last_job();
 	if (is_variant(arguments, "exec"))
-		execl(arguments[0], arguments[0], "after_exec", NULL);
+		MUST(execlp(arguments[0], arguments[0], "after_exec", NULL) == 0);
 	/* A core dump would take time of its own. */
 	prctl(PR_SET_DUMPABLE, 0);
 	if (is_variant(arguments, "crash")) {
