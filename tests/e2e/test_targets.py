@@ -3,10 +3,10 @@ import json
 import os
 import signal
 import time
-from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+from cgroups import cgroup_home, new_cgroup
 from harness import (DATA, MS, WALLPATH, ask, background, folded, functions, in_order, needs_bpf,
                      printed_number, record, recording, run, wait_until, within)
 
@@ -126,30 +126,6 @@ def test_what_a_stopped_recorder_loses_is_counted_and_shown(program):
     quality = ask("why")["quality"]
     assert quality["events"] + quality["events_lost"] >= 0.99 * switches
     assert ("none lost" in run("why", DATA).stdout) == (quality["events_lost"] == 0)
-
-
-def cgroup_home(version):
-    """This process's own cgroup, so that those of the tests stay under the same limits."""
-    controller = "pids" if version == 1 else ""
-    memberships = (line.split(":", 2) for line in Path("/proc/self/cgroup").read_text().split())
-    own = next((path for _, names, path in memberships if controller in names.split(",")), None)
-    for line in Path("/proc/self/mounts").read_text().splitlines():
-        _, place, kind, options = line.split()[:4]
-        if own and (kind == "cgroup" and controller in options.split(",") if version == 1
-                    else kind == "cgroup2"):
-            return Path(place + own)
-    pytest.skip(f"no cgroup v{version} hierarchy is mounted")
-
-
-@contextmanager
-def new_cgroup(path):
-    path.mkdir()
-    try:
-        yield path
-    finally:
-        for pid in (path / "cgroup.procs").read_text().split():
-            (path.parent / "cgroup.procs").write_text(pid)
-        path.rmdir()
 
 
 @pytest.fixture(params=[1, 2], ids=["v1", "v2"])

@@ -2,6 +2,7 @@
 import os
 import shutil
 import subprocess
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 import pytest
@@ -25,7 +26,8 @@ def guest(request, program, tmp_path_factory):
     (out / "bin").mkdir()
     shutil.copy(WALLPATH, out / "bin/wallpath")
     shutil.copy(HERE / "captures", out)
-    for name in ["subjects/server", *(planted.split()[0] for planted in PLANTED)]:
+    for name in ["subjects/server", "subjects/queued", "subjects/every_wait", "subjects/contended",
+                 *(planted.split()[0] for planted in PLANTED)]:
         shutil.copy(program(f"{name}.c"), out / "bin")
     command = "$OUT/captures " + " ".join(f"'{planted}'" for planted in PLANTED)
     if subprocess.run([HERE / "run-in-guest", request.param, command], cwd="/",
@@ -71,3 +73,25 @@ def test_a_running_target(guest, name, roles):
 
 def test_all_includes_kernel_threads(guest):
     assert "kthreadd" in {stack[0] for stack, _ in folded("waits", data_of(guest, "all"))}
+
+
+def test_a_quota_is_told_from_a_queue(guest):
+    rows = ask("report", "runqueue", data=data_of(guest, "throttled"))["rows"]
+    workers = [row for row in rows if row["thread"]["name"] == "queued"]
+    assert [row["cgroup"] for row in workers] == ["/limited"] * 2
+    assert all(0.8 * row["ns"] < row["throttled_ns"] < row["ns"] for row in workers)
+
+
+def test_what_was_waited_for_is_named(guest):
+    rows = ask("report", "waits", "--min", "100ms", data=data_of(guest, "every_wait"))["rows"]
+    truths = [line.split(" ", 4) for line in (guest / "every_wait.out").read_text().splitlines()]
+    assert len(truths) == 14
+    for _, name, _, kind, on in truths:
+        assert any(row["wait"] == kind and fnmatchcase(str(row["object"]), on)
+                   for row in within(rows, name)), name
+
+
+def test_a_lock_in_shared_memory_is_one_lock(guest):
+    rows = within(ask("report", "locks", "--min", "100ms",
+                      data=data_of(guest, "shared_lock"))["rows"], "lookup")
+    assert len(rows) == 2 and rows[0]["lock_id"] == rows[1]["lock_id"]
