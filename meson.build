@@ -18,6 +18,7 @@ add_project_arguments(
 subdir('src')
 executable('wallpath', cli_sources, dependencies: [record_dep, export_dep], install: true)
 
+subdir('man')
 if get_option('tests')
   subdir('tests/unit')
 endif

@@ -1,0 +1,174 @@
+wallpath(1)
+
+# NAME
+
+wallpath - explain why a program was slow
+
+# SYNOPSIS
+
+*wallpath why* [_option_...] _target_ | [_file_]++
+*wallpath record* [_option_...] _target_++
+*wallpath report* _view_ [_option_...] _target_ | [_file_]++
+*wallpath export --format* _format_ [*-o* _out_] [_file_]++
+*wallpath info* | *verify* [_file_]++
+*wallpath doctor*
+
+# DESCRIPTION
+
+wallpath records an unmodified program with eBPF, follows its waits across
+threads and processes, and names the cause of its run time. Recording needs
+Linux 6.1 or later with BTF, and root or CAP_BPF with CAP_PERFMON. A recording
+can be read on any machine, with no privileges and no binaries.
+
+_file_ defaults to _wallpath.data_. Durations take units: *250ms*, *1.5s*, *2m*.
+Flags may stand anywhere before *--*.
+
+# COMMANDS
+
+*why*
+	Explains the subject's time by its critical path.
+
+*record*
+	Only records.
+
+*report* _view_
+	Shows *path* (every cause), *states* (each thread's time), *cpu*, *waits*,
+	*runqueue* or *locks*.
+
+*export*
+	Writes a recording in another format. *--format folded* gives stacks weighted
+	in nanoseconds, of *--view path* (the default), *cpu* or *waits*. Without
+	*-o* it writes to standard output.
+
+*info*
+	Shows a recording's target, machine, quality and threads.
+
+*verify*
+	Checks a recording. It fails if that is damaged or was cut short.
+
+*doctor*
+	Shows what works on this machine, and how to fix what does not.
+
+# TARGETS
+
+*--* _command_...
+	Starts it, and follows its threads and children. Standard input and output are
+	the command's, and wallpath's result goes to standard error. Under sudo, it
+	runs as the calling user.
+
+*-p* _pid_[,_pid_...], *-t* _tid_[,_tid_...]
+	Running processes or threads, and what they start from then on.
+
+*--cgroup* _path_
+	Everything in a v1 or v2 cgroup or below it, as tasks come and go. Give its
+	folder, or its path under the mount. May be repeated.
+
+*--all*
+	Every process that wallpath's pid namespace can see.
+
+A capture ends when the command or the named processes end, after *-d*, or on
+Ctrl-C, SIGTERM or SIGHUP. wallpath passes such a signal on to the command, and
+otherwise never ends it: after *-d* it answers, and then waits for the command.
+
+# RECORDING OPTIONS
+
+*-o* _file_
+	Where to record, with mode 0600 and owned by the user who called sudo. An
+	existing file is kept as _file_.old. A symbolic link is refused.
+
+*-d* _duration_
+	Stop after this long.
+
+*-F*, *--frequency* _hz_
+	Samples a second on each CPU: 499 by default, 0 for none.
+
+*--as-root*
+	Under sudo, run the command as root.
+
+*--btf* _path_
+	Relocate the BPF programs by these types. The kernel still needs its own.
+
+# READING OPTIONS
+
+*--json*, *--result* _file_
+	Print JSON; write the result to a file.
+
+*--thread* _tid_, *--from* _duration_, *--to* _duration_
+	Choose the subject of the critical path. Times count from the recording's start.
+
+*--pid* _pid_, *--tid* _tid_, *--min* _duration_, *--max* _duration_
+	Narrow a view to some threads, or to waits of some length.
+
+*--no-stacks*, *--each*
+	Sum over stacks; list single waits.
+
+*--lock* _symbol_|_address_, *--max-waiters* _n_
+	Show one lock; flag locks with more than _n_ waiters at once (100).
+
+*--limit* _n_
+	Rows of text: 20 by default, 0 for all.
+
+# JSON
+
+Times are integer nanoseconds, and an unknown value is *null*. Pids are as
+wallpath's own namespace sees them. Later versions may add keys.
+
+A thread is *{pid, tid, name, command}*. A stack is a list of *{function, module,
+file, line}*, innermost first. *quality* has *events*, *events_lost*, *stacks*,
+*stacks_complete*, *stacks_inferred*, *stacks_lost*, *long_waits_without_stack*,
+*kernel_gaps*, *cut_short* and *damage*.
+
+*why* prints *{schema, wall_ns, subject, causes, quality}*. A cause is *{kind, ns,
+inferred_ns, thread, stack, wait, object, waker, ahead, via, via_omitted}*, and
+*via* lists *{wait, object, thread, stack}* from the subject to the cause.
+
+*info* prints *{schema, recording, hardware, quality, threads}*. The other
+commands print *{schema, rows, quality}*, where a row has at least:
+
+*report cpu*
+	thread, stack, ns
+
+*report waits*
+	thread, stack, wait, object, count, ns, max_ns, waker, waker_stack
+
+*report runqueue*
+	thread, count, ns, max_ns, histogram, ahead, throttled_ns, cgroup
+
+*report locks*
+	lock, thread, stack, count, ns, min_ns, max_ns, max_waiters, histogram, holders
+
+# EXIT STATUS
+
+With a command, the status is the command's: 128 + _n_ after signal _n_, 126 if it
+cannot be run, 127 if it is not found, and 125 if wallpath fails. Otherwise it is
+0, 1 for a failure, and 2 for wrong usage.
+
+# ENVIRONMENT
+
+*NO_COLOR*
+	Turns off colour, which appears only on a terminal.
+
+*WALLPATH_BPF_LOG*
+	Shows libbpf's messages and the verifier's log.
+
+*SUDO_UID*, *SUDO_GID*
+	The user who runs the command and owns the files.
+
+# LIMITS
+
+The scheduler says who ended a wait, but not since when that thread was the
+obstacle. Work that overlaps a busy worker can be blamed when the worker hands
+over its result through a socket, or after only a short wait. Spinning and
+polling wake nobody, so they show as CPU and timer time, and not as whatever
+they wait for.
+
+A recording holds command lines, paths and peers' addresses, but no stack memory
+and no environment.
+
+# EXAMPLES
+
+```
+sudo wallpath why -- make -j8
+sudo wallpath report locks -p "$(pidof postgres)" -d 10s
+wallpath export --format folded --view waits -o waits.folded
+```
