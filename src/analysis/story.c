@@ -247,36 +247,34 @@ static struct error *tell_rows(struct story *story)
 	return NULL;
 }
 
-static struct error *tell_links(struct story *story, const struct grouping *ends, uint32_t end)
+/* The causes come largest first, so a link is described by the first hop that is met for it. */
+static struct error *tell_links(struct story *story, const struct grouping *links,
+				const struct grouping *ends, uint32_t end)
 {
 	const struct explanation *explanation = story->explanation;
-	const struct set *hops = &explanation->hops;
-	AUTO_ARRAY ARRAY(struct cause) members = { 0 };
+	CLEANUP(roster_free) struct roster roster = { 0 };
 
-	for (size_t i = 0; i < explanation->causes.count; i++)
-		if (ends->group_of[i] == end)
-			TRY_ALLOC(array_push(&members, *cause_at(explanation, i)));
-	if (!members.count || !members.items[0].via)
-		return NULL;
+	for (uint32_t link = group_at(ends, end)->outer; link; link = group_at(links, link)->outer)
+		TRY_ALLOC(array_push(&story->chain, (struct story_link){ 0 }));
+	for (size_t i = 0; i < explanation->causes.count; i++) {
+		const struct cause *cause = cause_at(explanation, i);
+		size_t depth = story->chain.count;
 
-	/* The members' chains are all of one length, so they are read side by side. */
-	size_t depth = hop_at(hops, members.items[0].via)->depth;
+		for (uint32_t via = ends->group_of[i] == end ? cause->via : 0; via;) {
+			const struct hop *hop = hop_at(&explanation->hops, via);
+			struct story_link *link = &story->chain.items[depth - 1];
 
-	TRY_ALLOC(array_reserve(&story->chain, depth));
-	for (story->chain.count = depth; depth--;) {
-		CLEANUP(casting_free) struct casting casting = { 0 };
-		const struct hop *largest = hop_at(hops, members.items[0].via);
-		const char *object = largest->object;
-
-		array_for_each(member, &members) {
-			if (hop_at(hops, member->via)->object != object)
-				object = NULL;
-			TRY(cast_in(&casting, explanation->model, hop_at(hops, member->via)->thread,
-				    member->ns));
-			member->via = hop_at(hops, member->via)->previous;
+			if (!link->cast.thread)
+				*link = (struct story_link){ .wait = hop->wait,
+							     .object = hop->object,
+							     .stack = hop->stack };
+			if (hop->object != link->object)
+				link->object = NULL;
+			TRY(cast_add(&roster, (uint32_t)depth, &link->cast, explanation->model,
+				     hop->thread, cause->ns));
+			depth -= links->group_of[hop->previous] != links->group_of[via];
+			via = hop->previous;
 		}
-		story->chain.items[depth] =
-			(struct story_link){ casting.cast, largest->wait, object, largest->stack };
 	}
 	return NULL;
 }
@@ -304,6 +302,12 @@ static struct error *find_main_function(struct story *story, const struct groupi
 	return NULL;
 }
 
+static bool continues(const struct group *link, const struct group *next)
+{
+	return link->program == next->program && link->function == next->function &&
+	       link->kind == next->kind;
+}
+
 static struct error *tell_chain(struct story *story)
 {
 	const struct explanation *explanation = story->explanation;
@@ -319,7 +323,11 @@ static struct error *tell_chain(struct story *story)
 
 		key.caller = NULL;
 		key.outer = links.group_of[hop->previous];
-		TRY(join_group(&links, via, &key, 0));
+		/* Threads that queue for one lock hand it down the line, and read as one link. */
+		if (key.outer && continues(group_at(&links, key.outer), &key))
+			links.group_of[via] = key.outer;
+		else
+			TRY(join_group(&links, via, &key, 0));
 	}
 	for (size_t i = 0; i < explanation->causes.count; i++) {
 		const struct cause *cause = cause_at(explanation, i);
@@ -340,7 +348,7 @@ static struct error *tell_chain(struct story *story)
 	if (story->chain_end.largest->kind == CAUSE_RUNQUEUE)
 		memset(story->chain_end.frames, 0, sizeof(story->chain_end.frames));
 	TRY(find_main_function(story, &ends, end));
-	return tell_links(story, &ends, end);
+	return tell_links(story, &links, &ends, end);
 }
 
 struct error *story_tell(const struct explanation *explanation, struct story *story)

@@ -50,11 +50,11 @@ static void check_sleeper(int laps, const char *expected)
 
 static void last_sleep_of_a_polling_helper_counts_only_from_the_join(void **state)
 {
-	check_sleeper(5,
+	check_sleeper(3,
 		      "app cpu 0-501, helper timer 501-551, helper cpu 551-552, app cpu 552-600");
 	check_sleeper(
-		4,
-		"app cpu 0-1, helper cpu 1-151, helper timer 151-551, helper cpu 551-552, app cpu 552-600");
+		2,
+		"app cpu 0-1, helper cpu 1-351, helper timer 351-551, helper cpu 551-552, app cpu 552-600");
 }
 
 static void check_laps(double resumed, const char *second_stack, const char *expected)

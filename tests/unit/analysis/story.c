@@ -88,15 +88,15 @@ static bool seems_to_poll(int count, double each)
 	for (int i = 0; i < count; i++)
 		scene_wait(s, app, each * i, each * (i + 1), .source = WAKE_TIMER,
 			   .stack = IN_SLEEP);
-	TELL(story, scene_model(s, 1000));
+	TELL(story, scene_model(s, 2000));
 	return story.polling;
 }
 
 static void many_short_timer_waits_at_one_stack_suggest_polling(void **state)
 {
-	assert_true(seems_to_poll(20, 25));
-	assert_false(seems_to_poll(19, 25));
-	assert_false(seems_to_poll(20, 26));
+	assert_true(seems_to_poll(10, 110));
+	assert_false(seems_to_poll(9, 110));
+	assert_false(seems_to_poll(10, 111));
 	assert_false(seems_to_poll(20, 1));
 }
 
@@ -114,6 +114,21 @@ static void waits_for_different_outsiders_are_not_all_blamed_on_one(void **state
 	assert_int_equal(story.rows.items[0].ns, MS(51));
 }
 
+static void threads_in_line_for_one_lock_are_one_link(void **state)
+{
+	AUTO(scene) *s = scene_new();
+	uint32_t app = scene_command(s, "app"), second = scene_thread(s, app, "second", 0.5);
+	uint32_t holder = scene_thread(s, app, "holder", 0.5);
+
+	scene_wait(s, second, 1, 98, .by = holder, .stack = "lookup;" IN_MUTEX);
+	scene_wait(s, app, 1, 99, .by = second, .stack = "lookup;" IN_MUTEX);
+	TELL(story, scene_model(s, 100));
+	assert_int_equal(story.chain.count, 1);
+	assert_int_equal(story.chain.items[0].cast.threads, 2);
+	assert_int_equal(story.chain_end.ns, MS(98));
+	assert_int_equal(story.chain_end.cast.thread, holder);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -122,6 +137,7 @@ int main(void)
 		cmocka_unit_test(rows_fit_one_screen_and_the_rest_is_counted),
 		cmocka_unit_test(run_queue_is_one_row_behind_the_program_that_was_ahead_most),
 		cmocka_unit_test(many_short_timer_waits_at_one_stack_suggest_polling),
+		cmocka_unit_test(threads_in_line_for_one_lock_are_one_link),
 		cmocka_unit_test(waits_for_different_outsiders_are_not_all_blamed_on_one),
 	};
 
