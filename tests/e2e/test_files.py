@@ -46,8 +46,9 @@ def test_under_sudo_stacks_are_still_named(folder, shapes):
 
 
 def test_the_command_inherits_nothing_of_wallpaths():
-    probe = ["sh", "-c", "ls /proc/$$/fd; grep -E '^Sig(Blk|Ign)' /proc/$$/status; ulimit -a; nice"]
-    assert record(*probe).stdout == execute(*probe).stdout
+    for probe in (["ls", "/proc/self/fd"], ["grep", "-E", "^Sig(Blk|Ign)", "/proc/self/status"],
+                  ["cat", "/proc/self/limits"], ["nice"]):
+        assert record(*probe).stdout == execute(*probe).stdout
 
 
 def test_a_recording_reads_without_privileges_or_binaries(program, public_wallpath):

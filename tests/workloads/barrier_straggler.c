@@ -5,7 +5,7 @@ static pthread_barrier_t phase_end;
 
 FRAME static void light_share(void)
 {
-	burn(40);
+	keep_busy(40);
 }
 
 FRAME static void slow_in_first_phase(void)

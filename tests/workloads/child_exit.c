@@ -16,7 +16,7 @@ FRAME static void compile_module(void)
 FRAME static void overlapped_work(void)
 {
 	decoy(__func__);
-	burn(100);
+	keep_busy(100);
 }
 
 static void ignore(int number)

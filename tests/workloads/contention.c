@@ -8,12 +8,9 @@ static void *hog(void *unused)
 	return unused;
 }
 
-FRAME static void starved_work(void)
+FRAME static int64_t starved_work(void)
 {
-	int64_t queued_before = queued_ns();
-
-	truth("runqueue", __func__, burn(120));
-	dprintf(1, "queued %lld\n", (long long)(queued_ns() - queued_before));
+	return burn(120);
 }
 
 int main(void)
@@ -21,5 +18,9 @@ int main(void)
 	stay_on_this_cpu();
 	for (int i = 0; i < 3; i++)
 		start_thread(hog);
-	starved_work();
+
+	int64_t queued_before = queued_ns(), took_ns = starved_work();
+
+	dprintf(1, "queued %lld\n", (long long)(queued_ns() - queued_before));
+	truth("runqueue", "starved_work", took_ns);
 }

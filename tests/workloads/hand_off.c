@@ -207,9 +207,9 @@ static const struct hand_off hand_offs[] = {
 	{ 0 },
 };
 
-FRAME static void produce_result(void)
+FRAME static int64_t produce_result(void)
 {
-	truth("cpu", __func__, burn(200));
+	return burn(200);
 }
 
 static void *help(void *unused)
@@ -218,7 +218,7 @@ static void *help(void *unused)
 	pthread_rwlock_wrlock(&rwlock);
 	locks_are_held = 1;
 	await_asleep(main_tid);
-	produce_result();
+	truth("cpu", "produce_result", produce_result());
 	if (chosen->release)
 		chosen->release();
 	return unused;

@@ -24,7 +24,7 @@ FRAME static void *bystander(void *unused)
 FRAME static void overlapped_work(void)
 {
 	decoy(__func__);
-	burn(100);
+	keep_busy(100);
 }
 
 int main(void)

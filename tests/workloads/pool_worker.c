@@ -32,7 +32,7 @@ static void *work(void *unused)
 FRAME static void overlapped_work(void)
 {
 	decoy(__func__);
-	burn(120);
+	keep_busy(120);
 }
 
 FRAME static void await_job(void)

@@ -10,6 +10,7 @@ enum {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t done = PTHREAD_COND_INITIALIZER;
 static bool finished;
+static int64_t building_ns;
 static _Atomic int64_t tick_started_ns;
 
 FRAME static void build_index(void)
@@ -21,7 +22,7 @@ FRAME static void build_index(void)
 	while (!is_asleep(getpid()) ||
 	       clock_ns(CLOCK_MONOTONIC) - tick_started_ns > TICK_MS / 2 * 1000000LL)
 		burn(1);
-	truth("cpu", __func__, clock_ns(CLOCK_MONOTONIC) - start);
+	building_ns = clock_ns(CLOCK_MONOTONIC) - start;
 }
 
 static void *work(void *unused)
@@ -52,4 +53,5 @@ int main(void)
 {
 	start_thread(work);
 	show_progress();
+	truth("cpu", "build_index", building_ns);
 }

@@ -16,9 +16,9 @@ static int ask[2], reply[2];
 static bool through_pipe;
 static void *depth;
 
-FRAME static void stall(void)
+FRAME static int64_t stall(void)
 {
-	truth("timer", __func__, nap(STALL_MS));
+	return nap(STALL_MS);
 }
 
 static void *answer(void *unused)
@@ -27,7 +27,7 @@ static void *answer(void *unused)
 
 	while (read(ask[0], &is_long, 1) == 1) {
 		if (is_long)
-			stall();
+			truth("timer", "stall", stall());
 		MUST(write(reply[1], "x", 1) == 1);
 	}
 	return unused;
