@@ -7,6 +7,6 @@ from measure import Bench, Figure
 def figures(bench: Bench) -> Iterator[Figure]:
     times = bench.interleave({
         "wallpath why": lambda: bench.time_ms(bench.wallpath, "why", "--", "true"),
-        "perf record": lambda: bench.time_ms("perf", "record", "--", "true"),
+        "perf record": lambda: bench.time_ms("perf", "record", "-o", "perf.data", "--", "true"),
     })
     yield Figure("Profiling `true`, ms", times, baseline="perf record")
