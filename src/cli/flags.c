@@ -260,12 +260,28 @@ static void parser_free(struct parser *parser)
 	array_free(&parser->flags);
 }
 
+/* argp would echo an unknown flag as it is. */
+static struct error *refuse_unprintable_flags(struct invocation *invocation)
+{
+	for (int i = 1; i < invocation->argc; i++) {
+		const char *word = invocation->argv[i];
+
+		for (const char *at = word; *word == '-' && *at && *at != '=';)
+			if (text_is_control(text_next(&at) % TEXT_INVALID))
+				return error_hint(
+					usage_error(invocation, "there is no flag '%s'", word),
+					"`%s --help` lists the flags", invocation->argv[0]);
+	}
+	return NULL;
+}
+
 struct error *parse_arguments(struct invocation *invocation, const struct syntax *syntax,
 			      void *options)
 {
 	CLEANUP(parser_free) struct parser parser = { invocation, syntax, options };
 	const struct subject_options *subject = &invocation->view.subject;
 
+	TRY(refuse_unprintable_flags(invocation));
 	TRY(add_flags(&parser, syntax->flags));
 	for (size_t i = 0; i < COUNT_OF(groups); i++)
 		if (syntax->groups & 1U << i)

@@ -78,6 +78,9 @@ struct error *out_file_open(struct out_file *file, const char *path, const char 
 	*file = (struct out_file){ .path = path };
 	if (text_starts_with(path, "/dev/fd/"))
 		return attach_stream(file, open(path, O_WRONLY | O_APPEND | O_CLOEXEC));
+	if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+		return error_hint(error_new("cannot write %s: it is a directory", path),
+				  "name a file in it");
 	if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISLNK(status.st_mode))
 		return attach_stream(file,
 				     open(path, O_WRONLY | O_NOFOLLOW | O_NOCTTY | O_CLOEXEC));

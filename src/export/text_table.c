@@ -91,7 +91,7 @@ struct error *text_write_table(const struct screen *screen, const struct model *
 			       const struct table *table, size_t most_rows)
 {
 	CLEANUP(grid_free) struct grid grid = { 0 };
-	size_t rows = MIN(table_rows(table), most_rows), shown[GRID_COLUMNS_MAX];
+	size_t rows = MIN(table_rows(table), most_rows), shown[GRID_COLUMNS_MAX] = { 0 };
 	size_t left_out = table_rows(table) - rows + table->rows_left_out;
 
 	if (table->title)

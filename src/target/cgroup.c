@@ -90,8 +90,12 @@ static bool identify_under_mounts(const char *type, const char *name, struct tar
 
 struct error *cgroup_identify(const char *name, struct target_key *key)
 {
-	if (*name && (identify_folder(name, key) || identify_under_mounts("cgroup2", name, key) ||
-		      identify_under_mounts("cgroup", name, key)))
+	/* Under a mount, these would silently mean every process on the machine. */
+	bool is_a_path = !*name || *name == '.';
+
+	if (identify_folder(name, key) ||
+	    (!is_a_path && (identify_under_mounts("cgroup2", name, key) ||
+			    identify_under_mounts("cgroup", name, key))))
 		return NULL;
 	return error_hint(
 		error_new("there is no cgroup '%s'", name),

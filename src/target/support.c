@@ -50,7 +50,8 @@ struct error *check_btf(const char *override_path)
 	if (!override_path)
 		return NULL;
 	if (stat(override_path, &status))
-		return error_from_errno("cannot read the BTF in %s", override_path);
+		return error_hint(error_from_errno("cannot read the BTF in %s", override_path),
+				  "check the path, or leave out --btf");
 
 	libbpf_print_fn_t printer = libbpf_set_print(NULL);
 	struct btf *types = S_ISREG(status.st_mode) ? btf__parse(override_path, NULL) : NULL;
