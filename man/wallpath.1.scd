@@ -33,7 +33,7 @@ Flags may stand anywhere before *--*.
 
 *report* _view_
 	Shows *path* (every cause), *states* (each thread's time), *cpu*, *waits*,
-	*runqueue* or *locks*.
+	*runqueue*, *locks* or *syscalls*.
 
 *export*
 	Writes a recording in another format. *--format folded* gives stacks weighted
@@ -85,6 +85,10 @@ otherwise never ends it: after *-d* it answers, and then waits for the command.
 *--as-root*
 	Under sudo, run the command as root.
 
+*--syscalls*[=_name_,...]
+	Also record syscalls, all or those named, that last from *--min* (1ms) to
+	*--max*. *report syscalls* with a target implies it.
+
 *--btf* _path_
 	Relocate the BPF programs by these types. The kernel still needs its own.
 
@@ -97,7 +101,7 @@ otherwise never ends it: after *-d* it answers, and then waits for the command.
 	Choose the subject of the critical path. Times count from the recording's start.
 
 *--pid* _pid_, *--tid* _tid_, *--min* _duration_, *--max* _duration_
-	Narrow a view to some threads, or to waits of some length.
+	Narrow a view to some threads, or to waits or calls of some length.
 
 *--no-stacks*, *--each*
 	Sum over stacks; list single waits.
@@ -136,6 +140,10 @@ commands print *{schema, rows, quality}*, where a row has at least:
 
 *report locks*
 	lock, thread, stack, count, ns, min_ns, max_ns, max_waiters, histogram, holders
+
+*report syscalls*
+	name, thread, stack, ns, result, errno, start_ns, running_ns, queued_ns,
+	blocked_ns, in_progress; beside the rows, *summary* and *filter*
 
 # EXIT STATUS
 

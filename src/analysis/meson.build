@@ -5,4 +5,5 @@ analysis_dep = declare_dependency(
     'path_view.c', 'result.c', 'story.c', 'subject.c', 'views.c', 'waits_view.c',
     'path_track.c', 'states.c', 'states_view.c',
     'cast.c', 'histogram.c', 'locks.c', 'locks_view.c', 'runqueue_view.c', 'wait_list.c', 'wait_sums.c',
+    'syscalls_view.c',
     dependencies: model_dep))

@@ -14,6 +14,7 @@ enum {
 	KEY_ALL,
 	KEY_BTF,
 	KEY_AS_ROOT,
+	KEY_SYSCALLS,
 	KEY_THREAD,
 	KEY_FROM,
 	KEY_TO,
@@ -45,6 +46,8 @@ static const struct argp_option recording_flags[] = {
 	{ "output", 'o', "FILE", 0,
 	  "record into FILE (" DEFAULT_RECORDING "); the last one is kept as FILE.old", 3 },
 	{ "frequency", 'F', "HZ", 0, "samples a second on each CPU (499); 0 for none" },
+	{ "syscalls", KEY_SYSCALLS, "NAMES", OPTION_ARG_OPTIONAL,
+	  "also record syscalls, all or those named, that last from --min (1ms) to --max" },
 	{ "btf", KEY_BTF, "PATH", 0, "relocate BPF programs by these types, not the kernel's" },
 	{ 0 },
 };
@@ -162,6 +165,9 @@ static struct error *take_recording_flag(struct record_options *record, int key,
 		return take_path(&record->output_path, value);
 	case 'F':
 		return parse_uint32(value, 0, SAMPLE_HZ_MAX, &record->collect.sample_hz);
+	case KEY_SYSCALLS:
+		collect_request(&record->collect, "syscalls");
+		return value ? syscall_selection_add(&record->collect.syscalls, value) : NULL;
 	case KEY_BTF:
 		return take_path(&record->btf_path, value);
 	default:
@@ -228,6 +234,17 @@ static struct error *take_flag(struct parser *parser, const struct argp_option *
 	return take_recording_flag(&parser->invocation->record, flag->key, value);
 }
 
+/* An optional value needs its `=`, and without it would be taken for a file. */
+static const char *detached_value(const struct argp_option *flag, const char *value,
+				  const struct argp_state *state)
+{
+	const char *next = state->next < state->argc ? state->argv[state->next] : "-";
+
+	return flag->flags & OPTION_ARG_OPTIONAL && !value && *next != '-' && !view_find(next) ?
+		       next :
+		       NULL;
+}
+
 /* NOLINTNEXTLINE(readability-non-const-parameter): argp's type */
 static error_t on_argument(int key, char *value, struct argp_state *state)
 {
@@ -239,6 +256,9 @@ static error_t on_argument(int key, char *value, struct argp_state *state)
 		err = array_push(&parser->invocation->operands, value) ? NULL : error_no_memory();
 	else if (!flag)
 		return ARGP_ERR_UNKNOWN;
+	else if (detached_value(flag, value, state))
+		err = error_hint(error_new("its value must follow an ="), "try: --%s=%s",
+				 flag->name, detached_value(flag, value, state));
 	else
 		err = take_flag(parser, flag, value);
 	if (err && flag)
@@ -289,6 +309,13 @@ struct error *parse_arguments(struct invocation *invocation, const struct syntax
 	if (invocation->view.filter.max_ns &&
 	    invocation->view.filter.min_ns > invocation->view.filter.max_ns)
 		return usage_error(invocation, "--min must not be more than --max");
+	/* A command that shows no view has no other use for them. */
+	if (!(syntax->groups & FLAGS_FILTER) &&
+	    (invocation->view.filter.has_min || invocation->view.filter.max_ns) &&
+	    !invocation->record.collect.requested)
+		return error_hint(usage_error(invocation,
+					      "here --min and --max choose the syscalls to record"),
+				  "add --syscalls, or give them to `wallpath report`");
 	return NULL;
 }
 

@@ -62,7 +62,10 @@ static void announce(const struct record_options *options)
 struct error *record_target(struct invocation *invocation, struct record_outcome *outcome)
 {
 	static const struct record_observer observer = { print_error, announce };
+	const struct filter *filter = &invocation->view.filter;
 
+	syscall_selection_bound(&invocation->record.collect.syscalls, filter->has_min,
+				filter->min_ns, filter->max_ns);
 	outcome->fd = -1;
 	invocation->is_supervising = true;
 	TRY(supervisor_start(&invocation->supervisor, &invocation->record.target,

@@ -7,7 +7,7 @@ static const struct syntax syntax = {
 	.about =
 		"Records switches, wake-ups and stacks into a file that the other commands read, on any machine."
 		"\vWith a COMMAND the summary goes to standard error, and the exit status is the command's.",
-	.groups = FLAGS_TARGET | FLAGS_RECORDING | FLAGS_RESULT,
+	.groups = FLAGS_TARGET | FLAGS_RECORDING | FLAGS_RESULT | FLAGS_DURATIONS,
 };
 
 static struct error *print_json(struct invocation *invocation, const struct record_outcome *outcome)

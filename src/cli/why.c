@@ -8,7 +8,7 @@ static const struct syntax syntax = {
 	.about =
 		"Explains what set the run time: follows the waits, across threads and processes, to their causes."
 		"\vWith a COMMAND the answer goes to standard error, and the exit status is the command's.",
-	.groups = FLAGS_TARGET | FLAGS_RECORDING | FLAGS_SUBJECT | FLAGS_RESULT,
+	.groups = FLAGS_TARGET | FLAGS_RECORDING | FLAGS_SUBJECT | FLAGS_RESULT | FLAGS_DURATIONS,
 };
 
 static struct error *subject_record(const struct explanation *explanation, struct table **out)

@@ -1,10 +1,12 @@
 /* A source of events. Adding one takes a folder here and a line in collectors.c. */
 #pragma once
+#include "collect/syscalls/selection.h"
 #include "target/target.h"
 
 struct collect_options {
 	uint32_t sample_hz; /* 0 for no samples */
 	uint32_t requested; /* see collect_request() */
+	struct syscall_selection syscalls;
 };
 
 struct collector {

@@ -4,10 +4,12 @@
 
 extern const struct collector sched_collector;
 extern const struct collector sample_collector;
+extern const struct collector syscalls_collector;
 
 const struct collector *const collectors[] = {
 	&sched_collector,
 	&sample_collector,
+	&syscalls_collector,
 	NULL,
 };
 

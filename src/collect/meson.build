@@ -3,4 +3,5 @@ collect_dep = declare_dependency(
   link_with: static_library('collect',
     'collectors.c', 'sample/sample.c', 'sched/sched.c',
     bpf_skeleton.process('sample/sample.bpf.c', 'sched/sched.bpf.c'),
+    'syscalls/selection.c', 'syscalls/syscalls.c', bpf_skeleton.process('syscalls/syscalls.bpf.c'),
     dependencies: target_dep))

@@ -26,6 +26,9 @@ struct error *add_wait_stack(struct model *model, uint64_t time_ns,
 void add_waker_stack(struct model *model, const struct event_waker_stack *event);
 struct error *add_sample(struct model *model, uint64_t time_ns, const struct event_sample *event);
 
+/* The raw stack that the recording calls `id`, which then counts towards the quality. */
+uint32_t count_stack(struct model *model, uint64_t id);
+
 /* borrow.c: gives each departure its stack, or the one that its site suggests. */
 struct error *assign_stacks(struct model *model);
 

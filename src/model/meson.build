@@ -2,4 +2,5 @@ model_dep = declare_dependency(
   dependencies: store_dep,
   link_with: static_library('model',
     'borrow.c', 'definitions.c', 'lives.c', 'model.c', 'objects.c', 'schedule.c', 'stacks.c', 'wait_kind.c',
+    'calls.c',
     dependencies: store_dep))

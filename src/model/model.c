@@ -82,6 +82,10 @@ struct error *model_add(struct model *model, const struct event *event)
 		return NULL;
 	case EVENT_sample:
 		return add_sample(model, time_ns, &event->sample);
+	case EVENT_syscall_filter:
+	case EVENT_syscall_stack:
+	case EVENT_syscall:
+		return calls_add(model, time_ns, event);
 	case EVENT_thread:
 		return add_thread(model, time_ns, &event->thread);
 	case EVENT_exec:
@@ -142,6 +146,7 @@ struct error *model_finish(struct model *model)
 		thread->has_ended = had_ended;
 		count_borrowing(model, thread);
 	}
+	TRY(calls_finish(model));
 	return assign_objects(model);
 }
 
@@ -208,6 +213,7 @@ void model_free(struct model *model)
 	array_free(&model->threads);
 	array_free(&model->cpus);
 	array_free(&model->properties);
+	array_free(&model->calls.list);
 	set_free(&model->departures);
 	set_free(&model->arrivals);
 	map_free(&model->thread_by_id);

@@ -3,6 +3,7 @@
  * everything that it points to. A thread ran whenever it was not in one of its waits.
  */
 #pragma once
+#include "model/calls.h"
 #include "model/definitions.h"
 #include "model/objects.h"
 #include "model/wait_kind.h"
@@ -100,6 +101,8 @@ struct thread {
 	ARRAY(struct priority) priorities; /* each differs from the one before */
 	uint32_t first_cpu;		   /* 1 + the CPU that it was on at `first_ns`, or 0 */
 	uint32_t pending_waker_stack;
+	uint32_t pending_call_stack;
+	bool has_unfinished_call;
 };
 
 /* Who had a CPU up to a moment. The list has no holes while a target thread waits for that CPU. */
@@ -142,6 +145,7 @@ struct model {
 	struct stack_table stacks;
 	struct definitions definitions;
 	struct objects objects;
+	struct calls calls;
 	struct quality quality;
 
 	/* Of the file, if it came from one. */

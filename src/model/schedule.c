@@ -239,7 +239,7 @@ bool wait_left_cpu(const struct model *model, const struct wait *wait, uint32_t 
 	return (wait - 1)->arrival;
 }
 
-static uint32_t count_stack(struct model *model, uint64_t id)
+uint32_t count_stack(struct model *model, uint64_t id)
 {
 	uint32_t number = definitions_find_stack(&model->definitions, id);
 	const struct raw_stack *stack =

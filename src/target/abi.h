@@ -58,6 +58,7 @@ enum stack_budget {
 	BUDGET_WAKER,
 	BUDGET_NEW_SITE,
 	BUDGET_OBJECT,
+	BUDGET_CALL,
 	BUDGETS,
 };
 
@@ -67,6 +68,13 @@ struct wakeup {
 	__u32 waker;
 	__u16 source; /* enum wake_source */
 	__u16 flags;  /* enum switch_flag */
+};
+
+/* The syscall that a thread is in. Only the syscall hooks keep it up to date. */
+struct open_call {
+	__u64 since_ns; /* 0 for none */
+	__s32 number;
+	__u32 flags; /* enum call_flag */
 };
 
 /* In task storage, for every thread of the target. */
@@ -90,12 +98,14 @@ struct task_state {
 	__u64 mm; /* of the program last seen to start; a task with another is in exec or exit */
 	__u64 entry_sp;
 	__u64 css_set; /* the cgroups that `membership` was decided for */
+	struct open_call call;
 };
 
 /* Which code handles a record. */
 enum record_source {
 	SOURCE_TARGET,
 	SOURCE_SCHED,
+	SOURCE_SYSCALLS,
 	SOURCES,
 };
 
@@ -118,6 +128,7 @@ enum target_record_type {
 	RECORD_WAIT_STACK,
 	RECORD_WAKER_STACK,
 	RECORD_SAMPLE,
+	RECORD_CALL_STACK,
 };
 
 /* What a thread that is off the CPU is in the middle of. */

@@ -24,7 +24,7 @@ enum {
 };
 
 struct pt_regs {
-	unsigned long bx, cx, dx, si, di, r10, orig_ax, ip, sp;
+	unsigned long ax, bx, cx, dx, si, di, r10, orig_ax, ip, sp;
 } RELOCATED;
 
 struct list_head {

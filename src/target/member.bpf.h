@@ -205,6 +205,9 @@ static __noinline void join(struct task_struct *task, struct task_state *state,
 	state->runtime_when_left_ns = task->se.sum_exec_runtime;
 	state->mm = (__u64)BPF_CORE_READ(task, mm);
 	state->wakeup = (struct wakeup){ 0 };
+	/* A new thread returns from its creator's call. Any other may be in one of its own. */
+	state->call = (struct open_call){ origin == ORIGIN_CREATED ? 0 : now_ns,
+					  .flags = CALL_BEGAN_EARLIER };
 
 	struct thread_record *record = describe(task, state->id, now_ns);
 

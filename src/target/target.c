@@ -83,8 +83,7 @@ int target_fd(const struct target *target)
 	return buffers_fd(target->buffers);
 }
 
-/* Runs an iterator over one thread, or over all if `tid` is 0. */
-static struct error *visit_tasks(const struct bpf_program *program, pid_t tid)
+struct error *visit_tasks(const struct bpf_program *program, pid_t tid)
 {
 	union bpf_iter_link_info subject = { .task.tid = (uint32_t)tid };
 	LIBBPF_OPTS(bpf_link_create_opts, options, .iter_info = &subject,

@@ -49,6 +49,9 @@ enum {
 	TARGET_DRAIN_INTERVAL_MS = 6
 };
 
+/* Runs an iterator over one thread, or over all if `tid` is 0. */
+struct error *visit_tasks(const struct bpf_program *program, pid_t tid);
+
 /* Emits the losses since the last call. */
 struct error *target_report_losses(struct target *target);
 

@@ -159,6 +159,9 @@ static struct error *on_stack(struct threads *threads, struct live_thread *threa
 	if (record->header.type == RECORD_WAKER_STACK)
 		return EMIT(threads->sink, waker_stack, time_ns, .thread = record->woken,
 			    .stack = stack);
+	if (record->header.type == RECORD_CALL_STACK)
+		return EMIT(threads->sink, syscall_stack, time_ns, .thread = thread->id,
+			    .stack = stack);
 	thread->lacks_stack = false;
 	return EMIT(threads->sink, wait_stack, time_ns, .thread = thread->id,
 		    .left_ago_ns = time_ns - thread->left_event_ns, .object = record->object,

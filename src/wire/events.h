@@ -35,6 +35,9 @@
 	EVENT(throttle, ACTIVITY)      \
 	EVENT(wait_stack, ACTIVITY)    \
 	EVENT(waker_stack, ACTIVITY)   \
+	EVENT(syscall_filter, DEFINITION) \
+	EVENT(syscall_stack, ACTIVITY) \
+	EVENT(syscall, ACTIVITY)       \
 	EVENT(sample, ACTIVITY)
 
 /* The first event. */
@@ -184,6 +187,26 @@
 #define WIRE_waker_stack(FIELD) \
 	FIELD(UINT, thread)     \
 	FIELD(UINT, stack)
+
+/* Which syscalls the recording holds. Without this event it holds none. */
+#define WIRE_syscall_filter(FIELD)               \
+	FIELD(UINT, min_ns)                      \
+	FIELD(UINT, max_ns) /* 0 for no bound */ \
+	FIELD(TEXT, names)  /* between commas; empty for all */
+
+/* The user stack of the call that `thread` is in. */
+#define WIRE_syscall_stack(FIELD) \
+	FIELD(UINT, thread)       \
+	FIELD(UINT, stack)
+
+/* A call returned, or the capture ended during it. */
+#define WIRE_syscall(FIELD)                                     \
+	FIELD(UINT, thread)                                     \
+	FIELD(INT, number)                                      \
+	FIELD(UINT, flags) /* enum call_flag */                 \
+	FIELD(UINT, ns)    /* as much of it as was observed */  \
+	FIELD(UINT, ended_ago_ns)                               \
+	FIELD(INT, result) /* the kernel's: -errno for a failure */
 
 #define WIRE_sample(FIELD)  \
 	FIELD(UINT, thread) \

@@ -103,5 +103,12 @@ enum {
 	PRIORITY_BIAS = 2
 };
 
+enum call_flag {
+	CALL_COMPAT = 1 << 0,	     /* its number is from the 32-bit table */
+	CALL_HAS_STACK = 1 << 1,     /* the thread's latest syscall_stack belongs to it */
+	CALL_BEGAN_EARLIER = 1 << 2, /* its entry was not seen */
+	CALL_IN_PROGRESS = 1 << 3,   /* its return was not seen */
+};
+
 /* A wait this long gets its own stacks, whatever the thread's budget. */
 #define LONG_WAIT_NS 20000000ULL

@@ -27,7 +27,7 @@ def guest(request, program, tmp_path_factory):
     shutil.copy(WALLPATH, out / "bin/wallpath")
     shutil.copy(HERE / "captures", out)
     for name in ["subjects/server", "subjects/queued", "subjects/every_wait", "subjects/contended",
-                 *(planted.split()[0] for planted in PLANTED)]:
+                 "subjects/calls", *(planted.split()[0] for planted in PLANTED)]:
         shutil.copy(program(f"{name}.c"), out / "bin")
     command = "$OUT/captures " + " ".join(f"'{planted}'" for planted in PLANTED)
     if subprocess.run([HERE / "run-in-guest", request.param, command], cwd="/",
@@ -95,3 +95,13 @@ def test_a_lock_in_shared_memory_is_one_lock(guest):
     rows = within(ask("report", "locks", "--min", "100ms",
                       data=data_of(guest, "shared_lock"))["rows"], "lookup")
     assert len(rows) == 2 and rows[0]["lock_id"] == rows[1]["lock_id"]
+
+
+def test_syscalls_are_counted_and_those_in_progress_are_found(guest):
+    answer = ask("report", "syscalls", data=data_of(guest, "syscalls"))
+    counts = {row["name"]: row["count"] for row in answer["summary"]}
+    assert (counts["getppid"], counts["clone"], counts["execve"]) == (6000, 3, 4)
+    assert len(within(answer["rows"], "become_true")) == 3
+    rows = ask("report", "syscalls", data=data_of(guest, "syscalls-pid"))["rows"]
+    [parked] = within(rows, "park_inner")
+    assert parked["in_progress"] and parked["blocked_ns"] > 800 * MS
