@@ -200,7 +200,12 @@ int on_switch(__u64 *context)
 	if (!cpu)
 		return 0;
 	note_switch(cpu);
-	if (!leaving && !arriving && !cpu->queued)
+
+	/* Left to itself, clang may OR the two pointers, which older verifiers refuse. */
+	__u32 is_leaving = leaving != NULL;
+
+	OPAQUE(is_leaving);
+	if (!is_leaving && !arriving && !cpu->queued)
 		return 0;
 
 	__u64 now_ns = bpf_ktime_get_ns();
