@@ -170,6 +170,11 @@ over its result through a socket, or after only a short wait. Spinning and
 polling wake nobody, so they show as CPU and timer time, and not as whatever
 they wait for.
 
+Python frames are read from CPython 3.10 to 3.13. Generated code is named from
+_/tmp/perf-PID.map_ as the process sees it, if that is a regular file of the
+process's user or of root. Otherwise frames are native or unnamed, and reports
+say why.
+
 A recording holds command lines, paths and peers' addresses, but no stack memory
 and no environment.
 

@@ -16,6 +16,7 @@ build_packages=(gcc libc6-dev meson ninja-build pkgconf clang bpftool scdoc
 job_packages=(make xz-utils redis-server redis-tools python3)
 lint_packages=(git clang-format clang-tidy shellcheck flake8 mypy)
 test_packages=(libcmocka-dev python3-pytest g++ gdb binutils util-linux mount strace)
+test_packages+=(golang-go nodejs openjdk-17-jdk-headless)
 guest_packages=(qemu-system-x86 busybox-static cpio kmod e2fsprogs)
 peer_packages=(linux-perf libbpf-tools strace)
 

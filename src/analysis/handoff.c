@@ -120,6 +120,17 @@ static bool was_told_to_stop(const struct case_file *file)
 	return needed_ns <= slack_ns;
 }
 
+/*
+ * A Python thread releases whoever joins it just before it exits. A short join says little: one
+ * that was told to stop still has to get the GIL.
+ */
+static bool is_long_join(const struct case_file *file)
+{
+	return file->kind == WAIT_JOIN && blocked_ns(file->wait) >= LONG_WAIT_NS &&
+	       file->waker->first_ns + OVERLAP_PER_WAIT * blocked_ns(file->wait) >=
+		       file->wait->left_ns;
+}
+
 struct work {
 	uint64_t paths[SAMPLES_COMPARED];
 	size_t count;
@@ -250,7 +261,7 @@ struct handoff handoff_judge(const struct model *model, const struct thread *wai
 		floor_ns,
 	};
 
-	if (arrival->waker_is_exiting) {
+	if (arrival->waker_is_exiting || is_long_join(&file)) {
 		handoff.is_exact = was_told_to_stop(&file);
 		handoff.stays = !handoff.is_exact;
 		return handoff;
@@ -264,7 +275,7 @@ struct handoff handoff_judge(const struct model *model, const struct thread *wai
 	/* A socket or a poll carries requests, which a busy server cannot begin before they are
 	 * sent. */
 	if (handoff.limit_ns == wait->left_ns && file.kind != WAIT_SOCKET &&
-	    file.kind != WAIT_POLL) {
+	    file.kind != WAIT_POLL && file.kind != WAIT_GIL) {
 		uint64_t start_ns = previous_item_ns(&file);
 
 		if (!start_ns && blocked_ns(wait) >= model->sample_period_ns)

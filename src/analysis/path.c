@@ -55,7 +55,9 @@ enum cause_kind wait_cause(const struct model *model, const struct wait *wait)
 	case WAKE_TASK:
 		return thread_is_recorded(model, arrival->waker) ? CAUSE_CPU : CAUSE_EXTERNAL;
 	case WAKE_TIMER:
-		return CAUSE_TIMER;
+		/* It was waiting for a holder that could not be told, and not for the time to pass.
+		 */
+		return departure->kind == WAIT_GIL ? CAUSE_UNKNOWN : CAUSE_TIMER;
 	case WAKE_NETWORK:
 		return CAUSE_NETWORK;
 	case WAKE_NONE:

@@ -136,7 +136,8 @@ static const char *describe_object(struct strings *texts, const struct group *gr
 	if (!object)
 		return kind;
 	/* "pipe pipe:[7]" would stutter, and the stack beside it is a lock's first waiter. */
-	if (strncmp(object, kind, strlen(kind)) == 0 || group->kind == WAIT_SOCKET)
+	if (strncmp(object, kind, strlen(kind)) == 0 || group->kind == WAIT_SOCKET ||
+	    group->kind == WAIT_GIL)
 		kind = "";
 
 	int length = (int)(strncmp(object, "0x", 2) == 0 ? strcspn(object, ",") : strlen(object));

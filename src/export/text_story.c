@@ -22,7 +22,8 @@ static void append_cast(struct grid *grid, const struct model *model, const stru
 /* An address or a pipe's number tells a reader less than the place beside it does. */
 static void append_object(struct grid *grid, const char *object)
 {
-	if (object && !text_starts_with(object, "0x") && !text_starts_with(object, "pipe:["))
+	if (object && !text_starts_with(object, "0x") && !text_starts_with(object, "pipe:[") &&
+	    !text_equal(object, "GIL"))
 		grid_append(grid, " (%s)", object);
 }
 

@@ -1,5 +1,6 @@
 #include "export/text_table.h"
 
+#include "base/text.h"
 #include "base/units.h"
 
 #include <inttypes.h>
@@ -141,8 +142,11 @@ struct error *text_write_record(const struct screen *screen, const struct model 
 
 static void write_warnings(const struct screen *screen, const struct model *model)
 {
+	enum {
+		WARNINGS_SHOWN = 3
+	};
 	const struct quality *quality = &model->quality;
-	const char *warning = model_property(model, "warning");
+	size_t warnings = 0;
 
 	if (quality->damage)
 		screen_paragraph(
@@ -159,8 +163,13 @@ static void write_warnings(const struct screen *screen, const struct model *mode
 			"The recorder fell behind and lost %s events, %s of them stacks. What they covered shows as unknown, or with no stack.",
 			format_count(quality->events_lost).text,
 			format_count(quality->losses[LOSS_STACKS]).text);
-	if (warning)
-		screen_paragraph(screen, STRONG, "The recorder warned: %s.", warning);
+	array_for_each(property, &model->properties)
+		if (text_equal(property->key, "warning") && warnings++ < WARNINGS_SHOWN)
+			screen_paragraph(screen, STRONG, "The recorder warned: %s.",
+					 property->value);
+	if (warnings > WARNINGS_SHOWN)
+		screen_paragraph(screen, STRONG, "It gave %zu more warnings.",
+				 warnings - WARNINGS_SHOWN);
 }
 
 void text_write_quality(const struct screen *screen, const struct model *model, const char *more)

@@ -1,6 +1,7 @@
 #include "model/definitions.h"
 
 #include "base/text.h"
+#include "model/python.h"
 
 #include <inttypes.h>
 
@@ -56,20 +57,23 @@ static struct error *add_module(struct definitions *definitions, struct stack_ta
 				const struct event_module *event)
 {
 	static const char *const runtimes[] = {
-		"libc.so",   "libc-2", "libc.musl", "ld-linux", "ld-musl", "ld-2", "libpthread",
-		"libstdc++", "libc++", "libgcc_s",  "libgomp",	"[vdso]",  NULL,
+		"libc.so",   "libc-2", "libc.musl", "ld-linux", "ld-musl", "ld-2",    "libpthread",
+		"libstdc++", "libc++", "libgcc_s",  "libgomp",	"[vdso]",  "libffi.", NULL,
 	};
 	struct raw_module module = {
 		.path = intern(table, event->path),
 		.build_id = intern(table, event->build_id),
-		.has_addresses = event->kind != MODULE_KERNEL,
+		.has_addresses = event->kind != MODULE_KERNEL && event->kind != MODULE_PYTHON,
 	};
 
 	TRY_ALLOC(module.path && module.build_id);
 	module.name = strings_add(&table->texts, path_basename(module.path));
 	if (event->kind == MODULE_KERNEL)
 		module.frame_flags = FRAME_KERNEL;
-	else if (starts_with_any(module.name, runtimes))
+	else if (event->kind == MODULE_PYTHON)
+		module.frame_flags = FRAME_PYTHON;
+	else if (event->kind == MODULE_INTERPRETER || strstr(module.path, "/lib-dynload/") ||
+		 starts_with_any(module.name, runtimes))
 		module.frame_flags = FRAME_RUNTIME;
 	TRY_ALLOC(module.name && array_push(&definitions->modules, module) &&
 		  map_put(&definitions->module_by_id, event->id, definitions->modules.count));
@@ -173,8 +177,13 @@ static bool is_runtime(const struct frame *frame)
 		"__futex", "__lll_",	"__new_sem",	      "__pthread_", "pthread_",
 		"_IO_",	   "__syscall", "__internal_syscall", "_start",	    NULL,
 	};
+	static const char *const go_packages[] = { "runtime.", "runtime/", "internal/",
+						   "syscall.", "sync.",	   NULL };
 
+	if (frame->flags & FRAME_PYTHON)
+		return python_file_is_runtime(frame->file);
 	return starts_with_any(frame->function, functions) ||
+	       starts_with_any(frame->function, go_packages) ||
 	       (frame->function && text_ends_with(frame->function, "@plt")) ||
 	       (frame->file && text_starts_with(frame->file, "/usr/include/"));
 }

@@ -3,4 +3,5 @@ model_dep = declare_dependency(
   link_with: static_library('model',
     'borrow.c', 'definitions.c', 'lives.c', 'model.c', 'objects.c', 'schedule.c', 'stacks.c', 'wait_kind.c',
     'calls.c',
+    'python.c',
     dependencies: store_dep))

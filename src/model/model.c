@@ -104,6 +104,8 @@ struct error *model_add(struct model *model, const struct event *event)
 	case EVENT_symbol:
 	case EVENT_stack:
 		return definitions_add(&model->definitions, &model->stacks, event);
+	case EVENT_gil:
+		return add_gil(model, time_ns, &event->gil);
 	case EVENT_start:
 		return add_start(model, time_ns, &event->start);
 	case EVENT_property:
@@ -146,6 +148,7 @@ struct error *model_finish(struct model *model)
 		thread->has_ended = had_ended;
 		count_borrowing(model, thread);
 	}
+	TRY(explain_python_waits(model));
 	TRY(calls_finish(model));
 	return assign_objects(model);
 }
@@ -219,6 +222,7 @@ void model_free(struct model *model)
 	map_free(&model->thread_by_id);
 	map_free(&model->process_by_pid);
 	objects_free(&model->objects);
+	gils_free(&model->gils);
 	definitions_free(&model->definitions);
 	stack_table_free(&model->stacks);
 	free(model);

@@ -6,6 +6,7 @@
 #include "model/calls.h"
 #include "model/definitions.h"
 #include "model/objects.h"
+#include "model/python.h"
 #include "model/wait_kind.h"
 
 enum {
@@ -146,6 +147,7 @@ struct model {
 	struct definitions definitions;
 	struct objects objects;
 	struct calls calls;
+	struct gils gils;
 	struct quality quality;
 
 	/* Of the file, if it came from one. */

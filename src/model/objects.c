@@ -132,8 +132,13 @@ static const char *lock_name(struct model *model, const char *symbol, uint64_t i
 
 static struct error *assign_lock(struct model *model, struct departure *departure)
 {
-	struct futex futex = find_futex(model, departure->thread, departure->arg0);
-	const char *symbol = definitions_frame_name(&model->definitions, futex.frame);
+	/* The GIL is one lock, made of several futexes. */
+	bool is_gil = departure->kind == WAIT_GIL;
+	struct futex futex =
+		find_futex(model, departure->thread,
+			   is_gil ? gil_address(model, departure->thread) : departure->arg0);
+	const char *symbol =
+		is_gil ? "GIL" : definitions_frame_name(&model->definitions, futex.frame);
 	uint64_t inside = futex_offset(model, departure, symbol);
 
 	departure->object =

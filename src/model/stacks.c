@@ -50,6 +50,10 @@ uint32_t stack_lead(const struct stack_table *table, uint32_t stack)
 {
 	uint32_t lead = stack_skip(table, stack, FRAME_KERNEL | FRAME_RUNTIME | FRAME_CUT);
 
+	/* A pool's idle worker has only the library's frames, of which Python's say the most. */
+	for (uint32_t at = stack; !lead && at; at = stack_caller(table, at))
+		if (stack_frame(table, at)->flags & FRAME_PYTHON)
+			lead = at;
 	if (!lead)
 		lead = stack_skip(table, stack, FRAME_KERNEL | FRAME_CUT);
 	return lead ? lead : stack;

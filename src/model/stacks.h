@@ -14,6 +14,7 @@ enum frame_flag {
 	FRAME_CUT = 1 << 1,	/* stands for the callers that could not be found */
 	FRAME_UNNAMED = 1 << 2, /* its function is "module+0xSTART", or NULL */
 	FRAME_RUNTIME = 1 << 3, /* of libc or its like, and so not the user's own */
+	FRAME_PYTHON = 1 << 4,
 };
 
 /* Texts are interned, and NULL if unknown. */

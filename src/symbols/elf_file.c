@@ -59,6 +59,14 @@ const Elf64_Phdr *elf_file_segment(const struct elf_file *file, uint64_t address
 	return NULL;
 }
 
+bool elf_file_data_at(const struct elf_file *file, uint64_t address, void *data, size_t size)
+{
+	const Elf64_Phdr *segment = elf_file_segment(file, address, 0);
+
+	return segment && size <= segment->p_filesz - (address - segment->p_vaddr) &&
+	       elf_file_read(file, segment->p_offset + (address - segment->p_vaddr), data, size);
+}
+
 size_t elf_file_code_at(const struct elf_file *file, uint64_t address, uint8_t *code, size_t size)
 {
 	const Elf64_Phdr *segment = elf_file_segment(file, address, PF_X);

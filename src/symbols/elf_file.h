@@ -38,6 +38,9 @@ void *elf_file_load(const struct elf_file *file, uint64_t offset, uint64_t size)
 /* The loaded segment with all of `flags` whose bytes in the file include `address`, or NULL. */
 const Elf64_Phdr *elf_file_segment(const struct elf_file *file, uint64_t address, uint32_t flags);
 
+/* Reads what a loaded segment holds at `address` before the program runs. */
+bool elf_file_data_at(const struct elf_file *file, uint64_t address, void *data, size_t size);
+
 /* Reads up to `size` bytes of code, as far as its segment goes, and returns how many. */
 size_t elf_file_code_at(const struct elf_file *file, uint64_t address, uint8_t *code, size_t size);
 

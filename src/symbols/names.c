@@ -3,6 +3,7 @@
 #include "symbols/cfi.h"
 #include "symbols/debug_file.h"
 #include "symbols/demangle.h"
+#include "symbols/go_table.h"
 #include "symbols/imports.h"
 #include "symbols/source.h"
 #include "symbols/x86.h"
@@ -16,6 +17,7 @@ struct name_table {
 	struct functions functions;
 	struct imports imports;
 	struct cfi cfi;
+	struct go_table go;
 	struct source *source; /* NULL without DWARF */
 	struct strings texts;  /* of the last look-up */
 };
@@ -40,6 +42,7 @@ void name_table_free(struct name_table *table)
 	strings_free(&table->texts);
 	source_free(table->source);
 	cfi_free(&table->cfi);
+	go_table_free(&table->go);
 	imports_free(&table->imports);
 	functions_free(&table->functions);
 	sections_free(&table->sections);
@@ -66,6 +69,7 @@ static void load(struct name_table *table)
 
 	table->is_loaded = true;
 	sections_read(&binary->file, &table->sections);
+	go_table_read(own, &table->go);
 
 	bool has_symbols = section_of_type(own, SHT_SYMTAB) != NULL;
 	AUTO(debug_file) *debug =
@@ -137,6 +141,10 @@ void name_table_lookup(struct name_table *table, uint64_t address, struct addres
 		name_variable(table, address, out);
 		return;
 	}
+	out->callee = NULL;
+	go_table_names(&table->go, address, out);
+	if (out->count)
+		return;
 	if (table->source)
 		source_lookup(table->source, address, &table->texts, out);
 

@@ -108,6 +108,16 @@ struct rule *rule_for_signal_return(void)
 			changed, sizeof(saved));
 }
 
+struct rule *rule_for_frame_size(uint32_t size)
+{
+	struct location return_address = with_offset(SAVED_AT_CFA, 0, -sizeof(uint64_t));
+
+	return_address.target = UNWIND_IP;
+	return rule_new(RULE_CALL,
+			with_offset(VALUE_OF_REGISTER, UNWIND_SP, size + sizeof(uint64_t)),
+			&return_address, 1);
+}
+
 /* The value, or for a saved register the address of its slot. */
 static inline bool locate(const struct location *location, const struct unwind_input *input,
 			  const struct frame *frame, uint64_t cfa, uint64_t *result)

@@ -43,5 +43,8 @@ struct rule *rule_compile(Dwarf_Frame *row, bool is_i386);
 /* For an x86-64 signal trampoline that has no CFI, as in musl. */
 struct rule *rule_for_signal_return(void);
 
+/* For x86-64 code whose return address is `size` bytes above the stack pointer. */
+struct rule *rule_for_frame_size(uint32_t size);
+
 /* Turns a frame into its caller's. False, with the frame spoilt, if that cannot be known. */
 bool rule_apply(const struct rule *rule, const struct unwind_input *input, struct frame *frame);

@@ -49,6 +49,23 @@ const char *symbol_table_name(const struct symbol_table *table, uint64_t index)
 	return offset < table->names_bytes && table->names[offset] ? table->names + offset : NULL;
 }
 
+Elf64_Sym symbol_table_find(const struct symbol_table *table, const char *name)
+{
+	for (size_t i = 0; i < table->count; i++) {
+		const char *found = symbol_table_name(table, i);
+
+		if (found && text_equal(found, name) && symbol_at(table, i).st_shndx != SHN_UNDEF)
+			return symbol_at(table, i);
+	}
+	return (Elf64_Sym){ 0 };
+}
+
+void symbol_table_free(struct symbol_table *table)
+{
+	free(table->entries);
+	free(table->names);
+}
+
 /* A range's value is the symbol's index, above a bit that says which table it is in. */
 static void index_table(struct functions *functions, const struct symbol_table *table)
 {
@@ -83,10 +100,8 @@ void functions_index(struct functions *functions)
 
 void functions_free(struct functions *functions)
 {
-	free(functions->full.entries);
-	free(functions->full.names);
-	free(functions->dynamic.entries);
-	free(functions->dynamic.names);
+	symbol_table_free(&functions->full);
+	symbol_table_free(&functions->dynamic);
 	ranges_free(&functions->sized);
 	ranges_free(&functions->unsized);
 	ranges_free(&functions->variables);

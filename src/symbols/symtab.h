@@ -18,6 +18,11 @@ void symbol_table_read(const struct sections *sections, const Elf64_Shdr *sectio
 /* The table owns the text. NULL if there is no such symbol, or it has no name. */
 const char *symbol_table_name(const struct symbol_table *table, uint64_t index);
 
+/* The symbol that the file defines under this name, or a zeroed one. It tries each in turn. */
+Elf64_Sym symbol_table_find(const struct symbol_table *table, const char *name);
+
+void symbol_table_free(struct symbol_table *table);
+
 struct functions {
 	struct symbol_table full, dynamic; /* the caller reads these, and then has them indexed */
 	struct ranges sized, unsized, variables;

@@ -17,6 +17,7 @@ struct walk {
 	struct frame frame;
 	struct unwound_frame at;
 	bool is_caller; /* the frame made a call, as opposed to being stopped */
+	bool is_in_jit; /* no frame since one of generated code has had CFI */
 	unsigned int stalls;
 };
 
@@ -39,8 +40,9 @@ static const struct code_region *find_region(const struct walk *walk, uint64_t a
 
 enum evidence {
 	EVIDENCE_AGAINST,
-	EVIDENCE_CODE,	      /* it is in code, whose bytes we do not have */
-	EVIDENCE_SOME_CALL,   /* it follows a call that may have gone anywhere */
+	EVIDENCE_OTHER_CALL, /* it follows a call to some other place, which may have jumped here */
+	EVIDENCE_CODE,	     /* it is in code, whose bytes we do not have */
+	EVIDENCE_SOME_CALL,  /* it follows a call that may have gone anywhere */
 	EVIDENCE_CALL_TO_HERE /* it follows a call to the stretch of code that we are in */
 };
 
@@ -66,7 +68,7 @@ static enum evidence weigh(const struct walk *walk, const struct rule *missing, 
 	if (missing && region->table == here->table && call.target >= missing->gap_start &&
 	    call.target <= walk->at.address - here->bias)
 		return EVIDENCE_CALL_TO_HERE;
-	return EVIDENCE_AGAINST;
+	return EVIDENCE_OTHER_CALL;
 }
 
 static bool return_through(struct walk *walk, uint64_t slot)
@@ -103,6 +105,8 @@ static bool recover_from_vsyscall(struct walk *walk)
 static bool recover_from_frame_pointer(struct walk *walk, const struct rule *missing)
 {
 	size_t word_bytes = stack_word_bytes(walk->input);
+	/* A JIT's calls go through stubs that jump, and V8 has those in its binary, without CFI. */
+	enum evidence needed = walk->is_in_jit ? EVIDENCE_OTHER_CALL : EVIDENCE_CODE;
 	uint64_t link, saved;
 
 	/* In code that sets none, the frame pointer is some caller's, and would skip frames. */
@@ -110,7 +114,7 @@ static bool recover_from_frame_pointer(struct walk *walk, const struct rule *mis
 		return false;
 	if (!frame_get(&walk->frame, UNWIND_BP, &link) || link < walk->frame.registers[UNWIND_SP] ||
 	    link % word_bytes || !stack_word(walk->input, link, &saved) ||
-	    weigh(walk, missing, link + word_bytes) == EVIDENCE_AGAINST)
+	    weigh(walk, missing, link + word_bytes) < needed)
 		return false;
 	/* Nothing says where the other registers were saved. */
 	walk->frame.known = 1U << UNWIND_SP | 1U << UNWIND_IP;
@@ -179,6 +183,7 @@ static enum step step(struct walk *walk, struct unwound_frame *emitted)
 
 	enum rule_kind kind = rule ? rule->kind : RULE_MISSING;
 
+	walk->is_in_jit = !rule || (walk->is_in_jit && kind == RULE_MISSING);
 	if (kind == RULE_ROOT)
 		return STEP_AT_ROOT;
 	/* A handler returns to the trampoline's first instruction, which follows no call. */
@@ -230,6 +235,7 @@ size_t unwind(const struct unwind_input *input, struct unwound_frame *frames, si
 	start(&walk, input);
 	while (count < capacity) {
 		frames[count] = walk.at;
+		frames[count].sp = walk.frame.registers[UNWIND_SP];
 
 		enum step outcome = step(&walk, &frames[count++]);
 

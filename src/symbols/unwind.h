@@ -46,6 +46,7 @@ struct unwind_input {
 struct unwound_frame {
 	uint64_t address;		  /* in the process; inside the call, for a caller */
 	const struct code_region *region; /* NULL only for an innermost frame in no mapping */
+	uint64_t sp;
 };
 
 /*

@@ -2,6 +2,7 @@
 
 #include "base/map.h"
 #include "symbols/cfi.h"
+#include "symbols/go_table.h"
 
 enum {
 	/* A cache that reaches this starts afresh. Even a compiler's hot addresses are fewer. */
@@ -11,6 +12,8 @@ enum {
 
 struct unwind_table {
 	struct cfi cfi;
+	struct go_table go;
+	bool has_looked_for_go;
 	struct map rules;
 	struct map calls; /* the target, above the kind plus one */
 };
@@ -39,6 +42,7 @@ void unwind_table_free(struct unwind_table *table)
 	forget_rules(table);
 	map_free(&table->calls);
 	cfi_free(&table->cfi);
+	go_table_free(&table->go);
 	free(table);
 }
 
@@ -71,13 +75,36 @@ static struct rule *make_rule(struct cfi *cfi, uint64_t address)
 	return rule;
 }
 
+/* Go's own table comes before its CFI, which does not say where a stack ends or is switched. */
+static struct rule *make_go_rule(struct unwind_table *table, uint64_t address)
+{
+	if (!table->has_looked_for_go) {
+		CLEANUP(sections_free) struct sections sections;
+
+		sections_read(table->cfi.file, &sections);
+		go_table_read(&sections, &table->go);
+		table->has_looked_for_go = true;
+	}
+
+	struct go_frame frame = go_table_frame(&table->go, address);
+	struct rule *rule = frame.kind == GO_NO_CODE ? NULL : rule_for_frame_size(frame.size);
+
+	if (rule && frame.kind == GO_ROOT)
+		rule->kind = RULE_ROOT;
+	if (rule && frame.kind == GO_SWITCHED)
+		rule->cfa.kind = VALUE_UNKNOWN;
+	return rule;
+}
+
 static const struct rule *add_rule(struct unwind_table *table, uint64_t address)
 {
 	if (table->rules.count == CACHED_MAX)
 		forget_rules(table);
 
-	AUTO_FREE struct rule *rule = make_rule(&table->cfi, address);
+	AUTO_FREE struct rule *rule = make_go_rule(table, address);
 
+	if (!rule)
+		rule = make_rule(&table->cfi, address);
 	return rule && map_put_pointer(&table->rules, address, rule) ? take_pointer(&rule) : NULL;
 }
 

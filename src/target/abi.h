@@ -1,5 +1,6 @@
 /* What the BPF programs and the recorder share. Nothing here is stored in a recording. */
 #pragma once
+#include "target/python_abi.h"
 #include "wire/values.h"
 
 #include <linux/types.h>
@@ -99,6 +100,8 @@ struct task_state {
 	__u64 entry_sp;
 	__u64 css_set; /* the cgroups that `membership` was decided for */
 	struct open_call call;
+	__u64 python_thread; /* where its PyThreadState was last found */
+	__u32 pid;
 };
 
 /* Which code handles a record. */
@@ -196,7 +199,7 @@ enum {
 	RED_ZONE_BYTES = 128
 };
 
-/* The header's thread owns the stack. The segments' bytes follow the record. */
+/* The header's thread owns the stack. The segments' bytes follow the record, then Python's. */
 struct stack_record {
 	struct record_header header;
 	__u64 left_ns; /* which wait, for RECORD_WAIT_STACK */
@@ -204,6 +207,7 @@ struct stack_record {
 	__u16 kernel_frames;
 	__u16 has_user_stack;
 	__u32 object, owner; /* for a wait that began before the attach */
+	__u64 python_bytes;
 	__u64 entry_sp;
 	struct {
 		__u64 address, size;
@@ -214,7 +218,8 @@ struct stack_record {
 
 struct stack_scratch {
 	struct stack_record record;
-	__u8 data[STACK_COPY_BYTES + SIDE_STACK_COPY_BYTES + PAGE_BYTES];
+	__u8 data[STACK_COPY_BYTES + SIDE_STACK_COPY_BYTES + PYTHON_COPY_BYTES];
+	struct python_walk python;
 };
 
 struct loss_counts {

@@ -213,6 +213,7 @@ static __noinline void join(struct task_struct *task, struct task_state *state,
 
 	if (!record)
 		return;
+	state->pid = record->pid;
 	record->origin = origin;
 	record->creator = creator;
 	if (origin == ORIGIN_CREATED)

@@ -6,5 +6,6 @@ target_dep = declare_dependency(
   link_with: static_library('target',
     'buffers.c', 'cgroup.c', 'loader.c', 'modules.c', 'namer.c', 'objects.c', 'perf_event.c', 'proc.c',
     'spaces.c', 'spec.c', 'stacks.c', 'support.c', 'target.c', 'threads.c',
+    'jit.c', 'jit_file.c', 'python.c', 'python_stack.c',
     bpf_skeleton.process('target.bpf.c'),
     dependencies: target_needs))

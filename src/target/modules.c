@@ -149,6 +149,8 @@ static struct error *add(struct modules *modules, struct module contents, struct
 	*module = contents;
 	TRY_ALLOC(map_put_pointer(&modules->by_key, module->key, module));
 	*out = module;
+	if (module->binary)
+		cpython_recognise(module->binary, &module->cpython);
 	return module->binary ? unwind_table_new(module->binary, &module->table) : NULL;
 }
 

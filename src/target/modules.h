@@ -2,6 +2,7 @@
 #pragma once
 #include "base/array.h"
 #include "base/map.h"
+#include "symbols/cpython.h"
 #include "symbols/unwind.h"
 #include "target/namer.h"
 
@@ -19,6 +20,7 @@ struct module {
 	enum module_kind kind;
 	struct binary *binary; /* NULL if there is no file, or it could not be opened */
 	struct unwind_table *table;
+	struct cpython cpython;
 	uint64_t key;
 	uint32_t id;	/* in the recording; 0 until a frame needs it */
 	uint32_t users; /* mappings */

@@ -3,7 +3,6 @@
 #include "base/array.h"
 #include "base/intern.h"
 #include "symbols/kernel.h"
-#include "symbols/names.h"
 
 #include <pthread.h>
 
@@ -213,6 +212,16 @@ static struct error *define_name(struct namer *namer, struct event_sink *sink, u
 	*id = ++namer->last_name_id;
 	TRY_ALLOC(map_put(&namer->name_ids, (uintptr_t)text, *id));
 	return EMIT(sink, name, time_ns, .id = *id, .text = wire_text_of(text));
+}
+
+struct error *namer_tell(struct namer *namer, struct event_sink *sink, uint64_t time_ns,
+			 uint32_t frame, const struct source_place *place)
+{
+	struct event event = EVENT(symbol, time_ns, .frame = frame, .line = place->line);
+
+	TRY(define_name(namer, sink, time_ns, place->function, &event.symbol.function));
+	TRY(define_name(namer, sink, time_ns, place->file, &event.symbol.file));
+	return sink->accept(sink, &event);
 }
 
 static void answers_free(struct answers *answers)

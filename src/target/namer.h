@@ -3,7 +3,7 @@
  * overflow if the capture loop waited for it.
  */
 #pragma once
-#include "symbols/binary.h"
+#include "symbols/names.h"
 #include "target/sink.h"
 
 struct namer;
@@ -18,6 +18,10 @@ void namer_warm(struct namer *namer, const struct binary *binary, uint64_t addre
 
 /* Takes over a binary, and frees it once the frames that were asked for have their names. */
 void namer_retire(struct namer *namer, struct binary *binary);
+
+/* Emits at once the names of a frame that the caller knows itself. */
+struct error *namer_tell(struct namer *namer, struct event_sink *sink, uint64_t time_ns,
+			 uint32_t frame, const struct source_place *place);
 
 /* Emits the names that are ready. With `wait`, that is all of them. */
 struct error *namer_collect(struct namer *namer, struct event_sink *sink, uint64_t time_ns,

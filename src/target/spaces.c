@@ -19,6 +19,17 @@ static void clear(struct space *space)
 	space->mappings.count = 0;
 }
 
+/* The program has ended, or been replaced. */
+static void end_program(struct spaces *spaces, struct space *space)
+{
+	struct jit *jit = take_pointer(&space->jit);
+
+	clear(space);
+	interpreter_end(&space->interpreter, spaces->pythons_fd, space->pid);
+	if (jit && !array_push(&spaces->ended_jits, jit))
+		jit_free(jit);
+}
+
 /* The first mapping that ends after the address. */
 static size_t first_after(const struct space *space, uint64_t address)
 {
@@ -81,6 +92,10 @@ static struct error *add_mapping(struct spaces *spaces, struct space *space,
 		mapping.region.table = module->table;
 	else if (module->kind == MODULE_FILE)
 		mapping.region.bias = report->start - report->offset;
+	if (mapping.region.table && module->cpython.layout)
+		spaces->lost +=
+			!interpreter_start(&space->interpreter, spaces->pythons_fd, space->pid,
+					   &module->cpython, mapping.region.bias);
 	return overlay(space, mapping);
 }
 
@@ -170,7 +185,7 @@ struct error *spaces_apply(struct spaces *spaces, const struct perf_event_header
 
 	if (space && record->type == PERF_RECORD_COMM &&
 	    record->misc & PERF_RECORD_MISC_COMM_EXEC) {
-		clear(space);
+		end_program(spaces, space);
 		space->is_stale = false;
 	}
 	if (space && record->type == PERF_RECORD_MMAP2 && !space->is_stale)
@@ -189,6 +204,9 @@ struct error *spaces_fork(struct spaces *spaces, struct space *parent, pid_t pid
 	*out = take_pointer(&space);
 	if (!parent)
 		return NULL;
+	if (parent->interpreter.cpython.layout)
+		spaces->lost += !interpreter_start(&(*out)->interpreter, spaces->pythons_fd, pid,
+						   &parent->interpreter.cpython, 0);
 	(*out)->ancestors[0] = parent->pid;
 	memcpy((*out)->ancestors + 1, parent->ancestors, sizeof(parent->ancestors) - sizeof(pid_t));
 	array_for_each(mapping, &parent->mappings) {
@@ -213,13 +231,16 @@ void spaces_leave(struct spaces *spaces, struct space *space)
 		return;
 	if (map_get_pointer(&spaces->by_pid, (uint64_t)space->pid) == space)
 		map_remove(&spaces->by_pid, (uint64_t)space->pid);
-	clear(space);
+	end_program(spaces, space);
 	array_free(&space->mappings);
 	free(space);
 }
 
 void spaces_free(struct spaces *spaces)
 {
+	array_for_each(jit, &spaces->ended_jits)
+		jit_free(*jit);
+	array_free(&spaces->ended_jits);
 	map_free(&spaces->by_pid);
 	modules_free(&spaces->modules);
 }

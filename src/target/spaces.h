@@ -1,6 +1,8 @@
 /* The executable mappings of each process in the target, as of the record being handled. */
 #pragma once
+#include "target/jit.h"
 #include "target/modules.h"
+#include "target/python.h"
 
 #include <linux/perf_event.h>
 
@@ -15,12 +17,16 @@ struct space {
 	uint32_t users;
 	bool is_stale;			/* it must be read from /proc before its next use */
 	ARRAY(struct mapping) mappings; /* by address */
+	struct interpreter interpreter;
+	struct jit *jit; /* NULL until a stack has generated code */
 };
 
 struct spaces {
 	struct modules modules;
 	struct map by_pid;
-	uint64_t lost; /* reports that perf dropped */
+	uint64_t lost;			/* reports that perf dropped */
+	int pythons_fd;			/* BPF's map */
+	ARRAY(struct jit *) ended_jits; /* whose files are to be read a last time */
 };
 
 /* The space of a process that exists already, with one more user. */

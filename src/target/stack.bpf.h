@@ -1,6 +1,6 @@
 /* Copies a task's registers and the used part of its stack, for the recorder to unwind. */
 #pragma once
-#include "target/member.bpf.h"
+#include "target/python.bpf.h"
 
 /*
  * One slot for each CPU, used only with interrupts off, and a last one for the iterator. A
@@ -12,16 +12,6 @@ struct {
 	__uint(key_size, sizeof(__u32));
 	__uint(value_size, sizeof(struct stack_scratch));
 } scratch SEC(".maps");
-
-/* An object that defines STACKS_OF_OTHER_TASKS copies only from programs that may sleep. */
-static __always_inline long read_memory(void *to, __u32 size, __u64 from, struct task_struct *task)
-{
-#ifdef STACKS_OF_OTHER_TASKS
-	return bpf_copy_from_user_task(to, size, (const void *)from, task, 0);
-#else
-	return bpf_probe_read_user(to, size, (const void *)from);
-#endif
-}
 
 struct stack_copy {
 	struct task_struct *task;
@@ -180,7 +170,7 @@ static __always_inline void set_kernel_frames(struct stack_record *record, long 
 static __always_inline bool stack_end(struct stack_scratch *slot)
 {
 	void *ring = ring_of(slot->record.header.cpu);
-	__u64 size = sizeof(slot->record) + copied_bytes(&slot->record);
+	__u64 size = sizeof(slot->record) + copied_bytes(&slot->record) + slot->record.python_bytes;
 
 	OPAQUE(size);
 	if (ring && size <= sizeof(*slot)) {
@@ -195,6 +185,17 @@ static __always_inline bool stack_end(struct stack_scratch *slot)
 }
 
 #ifndef STACKS_OF_OTHER_TASKS
+VERIFIED_ONCE int add_python_frames(__u32 cpu)
+{
+	struct task_struct *current = bpf_get_current_task_btf();
+	struct task_state *state = bpf_task_storage_get(&tasks, current, NULL, 0);
+	struct stack_scratch *slot = map_item(&scratch, cpu);
+
+	if (slot && state)
+		copy_python_frames(slot, current, state, copied_bytes(&slot->record));
+	return 0;
+}
+
 VERIFIED_ONCE int send_with_user_stack(__u32 cpu)
 {
 	struct task_struct *current = bpf_get_current_task_btf();
@@ -205,6 +206,8 @@ VERIFIED_ONCE int send_with_user_stack(__u32 cpu)
 		return false;
 	if (state)
 		copy_user_stack(slot, current, state);
+	if (state && slot->record.has_user_stack && python_of(state))
+		add_python_frames(cpu);
 	return stack_end(slot);
 }
 

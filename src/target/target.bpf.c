@@ -63,6 +63,8 @@ int on_fork(__u64 *context)
 	if (config.kind != TARGET_CGROUPS || in_wanted_cgroup(child, state))
 		join(child, state, ORIGIN_CREATED,
 		     creator ? creator->id : outside_id(bpf_ktime_get_ns()));
+	if (creator && state->membership == MEMBERSHIP_INSIDE)
+		python_inherit(creator, state);
 	return 0;
 }
 
@@ -77,6 +79,7 @@ int on_exec(__u64 *context)
 	state->mm = (__u64)BPF_CORE_READ(task, mm);
 	state->entry_sp = BPF_CORE_READ(task, mm, start_stack);
 	__builtin_memset(state->known_sites, 0, sizeof(state->known_sites));
+	state->python_thread = 0;
 	if (state->membership == MEMBERSHIP_AT_EXEC)
 		join(task, state, ORIGIN_COMMAND, 0);
 	if (!member(task))
@@ -260,6 +263,8 @@ int read_waiting_task(struct bpf_iter__task *context)
 		slot->record.object = call.object;
 		slot->record.owner = call.owner;
 	}
+	if (slot->record.has_user_stack)
+		copy_python_frames(slot, task, state, copied_bytes(&slot->record));
 	if (has_not_run(task, switches))
 		stack_end(slot);
 	return 0;

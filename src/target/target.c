@@ -32,6 +32,7 @@ static struct error *load(struct target *target, const struct target_keys *keys)
 		return error_from_errno("cannot open the BPF programs");
 	bpf_program__set_autoload(bpf->progs.attach_task, target->spec->kind != TARGET_COMMAND);
 	TRY(loader_load(&target->loader, bpf->obj, &bpf->rodata->config));
+	target->threads.spaces.pythons_fd = bpf_map__fd(bpf->maps.pythons);
 	if (bpf_prog_test_run_opts(bpf_program__fd(bpf->progs.learn_namespace), &run))
 		return error_from_errno("cannot find this pid namespace in the kernel");
 	array_for_each(key, &keys->list)
@@ -190,6 +191,8 @@ struct error *target_drain(struct target *target)
 
 	TRY(drain_until(target, now_ns, false));
 	TRY(read_waiting_threads(target, now_ns - LONG_WAIT_NS / 5, &done));
+	TRY(stacks_name_generated(&target->threads.stacks, &target->threads.spaces,
+				  target->latest_ns, false));
 	return namer_collect(target->namer, target->sink, target->latest_ns, false);
 }
 
@@ -247,6 +250,8 @@ struct error *target_finish(struct target *target, enum stop_reason reason)
 struct error *target_emit_last_names(struct target *target)
 {
 	links_detach(&target->links);
+	TRY(stacks_name_generated(&target->threads.stacks, &target->threads.spaces,
+				  target->latest_ns, true));
 	return namer_collect(target->namer, target->sink, target->latest_ns, true);
 }
 

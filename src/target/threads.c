@@ -124,6 +124,9 @@ static struct error *on_thread(struct threads *threads, const struct thread_reco
 			command_bytes =
 				read_small_file(command, sizeof(command), "/proc/%d/cmdline",
 						proc_number((pid_t)record->pid));
+		/* BPF must know of an interpreter before it takes the first stack. */
+		if (thread->space->is_stale && record->origin == ORIGIN_ATTACHED)
+			TRY(spaces_refresh(&threads->spaces, thread->space, thread->tid));
 	}
 	return EMIT(threads->sink, thread, time_ns, .id = record->header.thread, .pid = record->pid,
 		    .tid = record->tid, .started_ns = record->started_ns,

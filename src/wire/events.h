@@ -25,6 +25,7 @@
 	EVENT(stack, DEFINITION)       \
 	EVENT(object, DEFINITION)      \
 	EVENT(futex, DEFINITION)       \
+	EVENT(gil, DEFINITION)         \
 	EVENT(thread, ACTIVITY)        \
 	EVENT(exec, ACTIVITY)          \
 	EVENT(rename, ACTIVITY)        \
@@ -106,6 +107,13 @@
 	FIELD(UINT, frame) /* if it may be in a global: its symbol is "NAME+0xOFFSET" */ \
 	FIELD(UINT, file)  /* if it is in shared memory: a hash of the inode */      \
 	FIELD(UINT, offset)
+
+/* Where the GIL of a thread's process is, and who was seen to have it. Sent when either changes. */
+#define WIRE_gil(FIELD)      \
+	FIELD(UINT, thread)  \
+	FIELD(UINT, address) \
+	FIELD(UINT, size)    \
+	FIELD(UINT, holder) /* the latest thread to take it, which may since have let go */
 
 /* A thread is seen for the first time, or joins the target. */
 #define WIRE_thread(FIELD)                                                  \

@@ -31,7 +31,9 @@ enum loss_kind {
 enum module_kind {
 	MODULE_FILE = 0,
 	MODULE_KERNEL = 1,
-	MODULE_ANONYMOUS = 2, /* generated code, or an address in no known mapping */
+	MODULE_ANONYMOUS = 2,	/* generated code, or an address in no known mapping */
+	MODULE_INTERPRETER = 3, /* a file whose work shows as Python frames */
+	MODULE_PYTHON = 4,	/* stands for all Python code */
 };
 
 enum object_kind {

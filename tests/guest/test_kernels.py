@@ -1,4 +1,5 @@
 """The same binary on Debian's older kernels. Each boots once and records; the host judges."""
+import json
 import os
 import shutil
 import subprocess
@@ -26,6 +27,7 @@ def guest(request, program, tmp_path_factory):
     (out / "bin").mkdir()
     shutil.copy(WALLPATH, out / "bin/wallpath")
     shutil.copy(HERE / "captures", out)
+    shutil.copy(HERE.parent / "workloads/languages/scenes.py", out / "bin")
     for name in ["subjects/server", "subjects/queued", "subjects/every_wait", "subjects/contended",
                  "subjects/calls", *(planted.split()[0] for planted in PLANTED)]:
         shutil.copy(program(f"{name}.c"), out / "bin")
@@ -48,6 +50,13 @@ def test_the_planted_cause_is_found(guest, name):
     answer = ask("why", data=data_of(guest, name))
     printed, status = ((guest / f"{name}.{end}").read_text() for end in ("out", "status"))
     assert list(faults(answer, printed, int(status))) == []
+
+
+def test_python_has_its_own_frames(guest):
+    stacks = [[[frame["function"], frame["file"], frame["line"]] for frame in row["stack"] or []
+               if frame["module"] == "[python]"]
+              for row in ask("report", "waits", data=data_of(guest, "python"))["rows"]]
+    assert json.loads((guest / "python.out").read_text())["stack"] in stacks
 
 
 def test_no_switch_is_missing(guest):
