@@ -55,7 +55,6 @@ static const struct check {
 	{ "scheduler events", "the BPF programs load and attach", true, true,
 	  check_scheduler_events },
 	{ "CPU samples", "a sampling clock runs on every CPU", false, true, check_sampling },
-	{ "kernel names", "/proc/kallsyms shows addresses", false, false, check_kernel_names },
 	{ "binaries", "deleted and containerised ones can be opened", false, false,
 	  check_map_files },
 };

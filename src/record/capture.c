@@ -44,7 +44,7 @@ struct error *capture_open(struct capture *capture, const struct target_spec *sp
 		stop_collector(running);
 		running->failure = error_wrap(err, "recording without %s", (*collector)->name);
 	}
-	return NULL;
+	return target_attach(capture->target);
 }
 
 struct error *capture_describe(struct capture *capture, uint64_t time_ns)

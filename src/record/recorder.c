@@ -5,6 +5,7 @@
 #include "record/preamble.h"
 #include "store/writer.h"
 
+#include <malloc.h>
 #include <poll.h>
 #include <sys/resource.h>
 
@@ -13,6 +14,8 @@ enum {
 	/* The capture merges the kernel's buffers, so all of its events are one stream. */
 	KERNEL_STREAM = 0,
 	RECORDER_NICE = -10,
+	LOADING_BYTES = 60 << 20,
+	RUNNING_BYTES = 2 << 20,
 };
 
 struct recorder {
@@ -119,6 +122,12 @@ static struct error *run_to_the_end(struct recorder *recorder)
 	return explain_write(recorder, store_finish(recorder->writer));
 }
 
+static void keep_freed_memory(int size_bytes)
+{
+	mallopt(M_MMAP_THRESHOLD, size_bytes / 2);
+	mallopt(M_TRIM_THRESHOLD, size_bytes);
+}
+
 struct error *record(const struct record_options *options, struct supervisor *supervisor,
 		     const struct record_observer *observer, struct record_outcome *outcome)
 {
@@ -133,8 +142,13 @@ struct error *record(const struct record_options *options, struct supervisor *su
 
 	*outcome = (struct record_outcome){ .fd = -1 };
 
+	/* libbpf copies the kernel's types for each object, and fresh pages would cost more than
+	 * that. */
+	keep_freed_memory(LOADING_BYTES);
+
 	struct error *err = begin(&recorder, observer);
 
+	keep_freed_memory(RUNNING_BYTES);
 	if (err) {
 		output_undo(&recorder.output);
 		close_fd(&recorder.output.fd);

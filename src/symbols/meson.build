@@ -11,7 +11,7 @@ symbols_dep = declare_dependency(
   dependencies: symbols_needs,
   link_with: static_library('symbols',
     'binary.c', 'cfi.c', 'cfi_scan.c', 'debug_file.c', 'demangle.c', 'elf_file.c', 'expression.c',
-    'image.c', 'imports.c', 'kernel.c', 'names.c', 'ranges.c', 'rule.c', 'sections.c',
+    'image.c', 'imports.c', 'names.c', 'ranges.c', 'rule.c', 'sections.c',
     'source.c', 'symtab.c', 'unwind.c', 'unwind_table.c', 'x86.c',
     'cpython.c', 'go_table.c', 'perf_map.c',
     dependencies: symbols_needs))

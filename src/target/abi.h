@@ -222,6 +222,11 @@ struct stack_scratch {
 	struct python_walk python;
 };
 
+struct kernel_name {
+	__u64 address;
+	char text[128];
+};
+
 struct loss_counts {
 	__u64 counts[LOSS_KINDS];
 };

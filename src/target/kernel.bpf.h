@@ -128,7 +128,9 @@ struct task_struct {
  * The verifier walks a global function once, and a static one for each way to reach it, which is
  * what loading takes its time over. On 6.1 a global function cannot be given a task.
  */
+#ifndef VERIFIED_ONCE
 #define VERIFIED_ONCE __noinline
+#endif
 
 /* Hides a value from the optimiser, so that the verifier sees the bounds check that follows. */
 #define OPAQUE(variable) asm volatile("" : "+r"(variable))

@@ -7,5 +7,5 @@ target_dep = declare_dependency(
     'buffers.c', 'cgroup.c', 'loader.c', 'modules.c', 'namer.c', 'objects.c', 'perf_event.c', 'proc.c',
     'spaces.c', 'spec.c', 'stacks.c', 'support.c', 'target.c', 'threads.c',
     'jit.c', 'jit_file.c', 'python.c', 'python_stack.c',
-    bpf_skeleton.process('target.bpf.c'),
+    bpf_skeleton.process('maps.bpf.c', 'target.bpf.c'),
     dependencies: target_needs))

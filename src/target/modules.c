@@ -3,11 +3,8 @@
 #include "base/text.h"
 #include "target/proc.h"
 
-#include <dlfcn.h>
 #include <fcntl.h>
-#include <gnu/libc-version.h>
 #include <inttypes.h>
-#include <link.h>
 #include <linux/openat2.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -194,31 +191,6 @@ struct error *modules_get(struct modules *modules, const struct mapping_report *
 		return NULL;
 	fresh.path = take_pointer(&path);
 	return add(modules, fresh, out);
-}
-
-struct error *modules_prefetch(struct modules *modules)
-{
-	const void *known_code[] = { (const void *)gnu_get_libc_version,
-				     (const void *)_r_debug.r_brk };
-
-	for (size_t i = 0; i < COUNT_OF(known_code); i++) {
-		Dl_info library;
-		AUTO_FREE char *path =
-			dladdr(known_code[i], &library) ? realpath(library.dli_fname, NULL) : NULL;
-		int fd = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-		struct module fresh = { .kind = MODULE_FILE }, *module;
-
-		if (fd < 0 || failed(binary_open(fd, path, -1, &fresh.binary)))
-			continue;
-		fresh.key = key_of(
-			&(struct mapping_report){ .build_id = *binary_build_id(fresh.binary) },
-			path);
-		fresh.path = take_pointer(&path);
-		TRY(add(modules, fresh, &module));
-		namer_warm(modules->namer, fresh.binary,
-			   (uintptr_t)known_code[i] - (uintptr_t)library.dli_fbase);
-	}
-	return NULL;
 }
 
 void modules_free(struct modules *modules)

@@ -37,7 +37,4 @@ struct modules {
 struct error *modules_get(struct modules *modules, const struct mapping_report *report,
 			  struct module **out);
 
-/* Starts to load the names of this machine's C library, which nearly every target needs. */
-struct error *modules_prefetch(struct modules *modules);
-
 void modules_free(struct modules *modules);

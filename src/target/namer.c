@@ -2,8 +2,10 @@
 
 #include "base/array.h"
 #include "base/intern.h"
-#include "symbols/kernel.h"
+#include "symbols/demangle.h"
+#include "target/abi.h"
 
+#include <bpf/bpf.h>
 #include <pthread.h>
 
 enum {
@@ -15,7 +17,7 @@ enum {
 struct job {
 	struct binary *binary;
 	uint64_t address;
-	uint32_t frame; /* 0 if nobody wants the answer */
+	uint32_t frame;
 	bool retires;
 };
 
@@ -43,7 +45,7 @@ struct namer {
 	bool is_busy, must_stop, lacked_memory;
 
 	/* The naming thread's. */
-	struct kernel_names *kernel;
+	int kernel_program_fd;
 	struct map tables; /* by binary */
 
 	/* The capture loop's. */
@@ -99,19 +101,32 @@ static void retire(struct namer *namer, struct binary *binary)
 	binary_free(binary);
 }
 
+/* The answer is "NAME", "NAME [MODULE]" or, for no name, the address. */
+static const char *ask_kernel(const struct namer *namer, struct kernel_name *query)
+{
+	LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = query, .ctx_size_in = sizeof(*query));
+	char *text = query->text;
+
+	if (bpf_prog_test_run_opts(namer->kernel_program_fd, &run) || !*text ||
+	    strncmp(text, "0x", 2) == 0)
+		return NULL;
+	text[symbol_plain_length(text, strcspn(text, " "))] = '\0';
+	return text;
+}
+
 static void name_frame(struct namer *namer, const struct job *job)
 {
 	struct address_names names = { 0 };
+	struct kernel_name query = { job->address };
 	struct name_table *table = job->binary ? table_of(namer, job->binary) : NULL;
 
 	if (table) {
 		name_table_lookup(table, job->address, &names);
-	} else if (!job->binary && namer->kernel) {
-		names.places[0].function = kernel_names_lookup(namer->kernel, job->address);
+	} else if (!job->binary) {
+		names.places[0].function = ask_kernel(namer, &query);
 		names.count = !!names.places[0].function;
 	}
-	if (job->frame)
-		post(namer, job->frame, &names);
+	post(namer, job->frame, &names);
 }
 
 /* Swaps the empty batch for the waiting jobs. False once there will be no more. */
@@ -137,8 +152,6 @@ static void *work(void *argument)
 	struct namer *namer = argument;
 	struct jobs batch = { 0 };
 
-	/* Without the kernel's names its frames stay unnamed, and `doctor` says why. */
-	error_free(kernel_names_load("/proc/kallsyms", &namer->kernel));
 	while (next_batch(namer, &batch))
 		array_for_each(job, &batch.list) {
 			if (job->retires)
@@ -150,12 +163,13 @@ static void *work(void *argument)
 	return NULL;
 }
 
-struct error *namer_start(struct namer **out)
+struct error *namer_start(int kernel_program_fd, struct namer **out)
 {
 	AUTO_FREE struct namer *namer = malloc(sizeof(*namer));
 
 	TRY_ALLOC(namer);
-	*namer = (struct namer){ .lock = PTHREAD_MUTEX_INITIALIZER,
+	*namer = (struct namer){ .kernel_program_fd = kernel_program_fd,
+				 .lock = PTHREAD_MUTEX_INITIALIZER,
 				 .changed = PTHREAD_COND_INITIALIZER };
 
 	int code = pthread_create(&namer->thread, NULL, work, namer);
@@ -182,12 +196,6 @@ static bool add_job(struct namer *namer, struct job job)
 bool namer_ask(struct namer *namer, const struct binary *binary, uint32_t frame, uint64_t address)
 {
 	return add_job(namer, (struct job){ (struct binary *)binary, address, frame });
-}
-
-void namer_warm(struct namer *namer, const struct binary *binary, uint64_t address)
-{
-	namer_ask(namer, binary, 0, address);
-	pthread_cond_broadcast(&namer->changed);
 }
 
 void namer_retire(struct namer *namer, struct binary *binary)
@@ -268,8 +276,6 @@ void namer_free(struct namer *namer)
 	pthread_cond_broadcast(&namer->changed);
 	pthread_mutex_unlock(&namer->lock);
 	pthread_join(namer->thread, NULL);
-	if (namer->kernel)
-		kernel_names_free(namer->kernel);
 	array_free(&namer->jobs.list);
 	answers_free(&namer->answers);
 	map_free(&namer->tables);

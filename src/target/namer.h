@@ -8,13 +8,11 @@
 
 struct namer;
 
-struct error *namer_start(struct namer **out);
+/* The program is name_kernel_address(), and must outlive the namer. */
+struct error *namer_start(int kernel_program_fd, struct namer **out);
 
 /* Asks for a frame's names. `binary` is NULL for the kernel. False if too many are waiting. */
 bool namer_ask(struct namer *namer, const struct binary *binary, uint32_t frame, uint64_t address);
-
-/* Loads a binary's names ahead of need, by looking up one of its addresses. */
-void namer_warm(struct namer *namer, const struct binary *binary, uint64_t address);
 
 /* Takes over a binary, and frees it once the frames that were asked for have their names. */
 void namer_retire(struct namer *namer, struct binary *binary);

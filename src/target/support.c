@@ -1,7 +1,6 @@
 #include "target/support.h"
 
 #include "base/cleanup.h"
-#include "symbols/kernel.h"
 #include "target/proc.h"
 
 #include <bpf/btf.h>
@@ -62,19 +61,6 @@ struct error *check_btf(const char *override_path)
 			error_new("%s holds no BTF", override_path),
 			"give a raw BTF file or a vmlinux with a .BTF section, or leave out --btf");
 	btf__free(types);
-	return NULL;
-}
-
-struct error *check_kernel_names(void)
-{
-	struct kernel_names *names;
-	struct error *err = kernel_names_load("/proc/kallsyms", &names);
-
-	if (err)
-		return error_hint(
-			err,
-			"kernel frames stay unnamed: run as root or with CAP_SYSLOG, and keep kernel.kptr_restrict below 2");
-	kernel_names_free(names);
 	return NULL;
 }
 

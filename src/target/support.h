@@ -8,8 +8,5 @@ struct error *check_privileges(void);
 /* `override_path` may be NULL. It replaces only the types used for relocation. */
 struct error *check_btf(const char *override_path);
 
-/* Whether kernel frames can be named. Recording works without. */
-struct error *check_kernel_names(void);
-
 /* Whether a deleted binary can be opened through its process. Recording works without. */
 struct error *check_map_files(void);

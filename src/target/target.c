@@ -4,6 +4,7 @@
 #include "target/proc.h"
 #include "target/support.h"
 
+#include "maps.bpf.skel.h"
 #include "target.bpf.skel.h"
 
 #include <bpf/bpf.h>
@@ -23,23 +24,56 @@ static void keys_free(struct target_keys *keys)
 	array_free(&keys->list);
 }
 
+static void *load_programs(void *argument)
+{
+	struct target *target = argument;
+
+	return loader_load(&target->loader, target->bpf->obj, &target->bpf->rodata->config);
+}
+
 static struct error *load(struct target *target, const struct target_keys *keys)
 {
-	LIBBPF_OPTS(bpf_test_run_opts, run);
-	struct target_bpf *bpf = target->bpf = target_bpf__open_opts(&target->loader.open_options);
+	struct maps_bpf *shared = target->shared = maps_bpf__open();
 
-	if (!bpf)
+	target->bpf = target_bpf__open_opts(&target->loader.open_options);
+	if (!shared || !target->bpf)
 		return error_from_errno("cannot open the BPF programs");
-	bpf_program__set_autoload(bpf->progs.attach_task, target->spec->kind != TARGET_COMMAND);
-	TRY(loader_load(&target->loader, bpf->obj, &bpf->rodata->config));
-	target->threads.spaces.pythons_fd = bpf_map__fd(bpf->maps.pythons);
-	if (bpf_prog_test_run_opts(bpf_program__fd(bpf->progs.learn_namespace), &run))
-		return error_from_errno("cannot find this pid namespace in the kernel");
+	TRY(loader_load(&target->loader, shared->obj, &shared->rodata->config));
+	target->threads.spaces.pythons_fd = bpf_map__fd(shared->maps.pythons);
+	bpf_program__set_autoload(target->bpf->progs.attach_task,
+				  target->spec->kind != TARGET_COMMAND);
+
+	int code = pthread_create(&target->loading, NULL, load_programs, target);
+
+	if (code)
+		return error_from_code(code, "cannot start a thread to load the BPF programs");
+	target->is_loading = true;
 	array_for_each(key, &keys->list)
-		if (bpf_map_update_elem(bpf_map__fd(bpf->maps.wanted), key, &(uint8_t){ 1 },
+		if (bpf_map_update_elem(bpf_map__fd(shared->maps.wanted), key, &(uint8_t){ 1 },
 					BPF_ANY))
 			return error_from_errno("cannot hand the target to BPF");
-	return buffers_open(&target->loader.config, bpf_map__fd(bpf->maps.rings), &target->buffers);
+	return buffers_open(&target->loader.config, bpf_map__fd(shared->maps.rings),
+			    &target->buffers);
+}
+
+static struct error *await_programs(struct target *target)
+{
+	void *outcome = NULL;
+
+	if (target->is_loading)
+		pthread_join(target->loading, &outcome);
+	target->is_loading = false;
+	return outcome;
+}
+
+struct error *target_attach(struct target *target)
+{
+	LIBBPF_OPTS(bpf_test_run_opts, run);
+
+	TRY(await_programs(target));
+	if (bpf_prog_test_run_opts(bpf_program__fd(target->bpf->progs.learn_namespace), &run))
+		return error_from_errno("cannot find this pid namespace in the kernel");
+	return links_attach_tracepoints(&target->links, target->bpf->obj);
 }
 
 struct error *target_open(const struct target_spec *spec, const char *btf_path,
@@ -62,14 +96,12 @@ struct error *target_open(const struct target_spec *spec, const char *btf_path,
 		.clock_offset_ns = time_namespace_offset_ns(),
 		.stop_ns = UINT64_MAX,
 	};
-	TRY(namer_start(&target->namer));
-	target->threads.spaces.modules.namer = target->namer;
-	if (spec->command)
-		TRY(modules_prefetch(&target->threads.spaces.modules));
-	TRY(stacks_init(&target->threads.stacks, sink, target->namer));
 	TRY(loader_init(&target->loader, spec->kind, btf_path));
 	TRY(load(target, &keys));
-	TRY(links_attach_tracepoints(&target->links, target->bpf->obj));
+	TRY(namer_start(bpf_program__fd(target->shared->progs.name_kernel_address),
+			&target->namer));
+	target->threads.spaces.modules.namer = target->namer;
+	TRY(stacks_init(&target->threads.stacks, sink, target->namer));
 	*out = take_pointer(&target);
 	return NULL;
 }
@@ -257,6 +289,7 @@ struct error *target_emit_last_names(struct target *target)
 
 void target_free(struct target *target)
 {
+	error_free(await_programs(target));
 	links_detach(&target->links);
 	if (target->command_space)
 		spaces_leave(&target->threads.spaces, target->command_space);
@@ -266,5 +299,6 @@ void target_free(struct target *target)
 	if (target->buffers)
 		buffers_free(target->buffers);
 	target_bpf__destroy(target->bpf);
+	maps_bpf__destroy(target->shared);
 	free(target);
 }

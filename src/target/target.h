@@ -5,6 +5,8 @@
 #include "target/loader.h"
 #include "target/threads.h"
 
+#include <pthread.h>
+
 /* Receives the records that a collector's own BPF programs write. */
 struct record_handler {
 	struct error *(*handle)(void *context, const struct record_header *record,
@@ -20,7 +22,10 @@ struct target {
 
 	/* Private. */
 	const struct target_spec *spec;
+	struct maps_bpf *shared;
 	struct target_bpf *bpf;
+	pthread_t loading;
+	bool is_loading;
 	struct links links;
 	struct buffers *buffers;
 	struct namer *namer;
@@ -30,9 +35,12 @@ struct target {
 	uint64_t reported[LOSS_KINDS];
 };
 
-/* Loads everything, and records nothing yet. `spec` and `sink` must outlive the target. */
+/* Creates the maps and rings for collectors. `spec` and `sink` must outlive the target. */
 struct error *target_open(const struct target_spec *spec, const char *btf_path,
 			  struct event_sink *sink, struct target **out);
+
+/* Waits for the target's own programs, which load while the collectors' do. Records nothing yet. */
+struct error *target_attach(struct target *target);
 
 /* The root time namespace's CLOCK_MONOTONIC, which all events use. */
 uint64_t target_now_ns(const struct target *target);

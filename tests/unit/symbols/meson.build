@@ -5,7 +5,7 @@ symbols_support_dep = declare_dependency(
     c_args: '-DFIXTURES="@0@"'.format(meson.current_source_dir() / 'fixtures'),
     dependencies: [unit_dep, symbols_dep]))
 
-foreach name : ['damage', 'demangle', 'kernel', 'languages', 'names', 'recovery', 'stepping', 'unwind']
+foreach name : ['damage', 'demangle', 'languages', 'names', 'recovery', 'stepping', 'unwind']
   test('symbols/' + name, executable('test_' + name, name + '.c', dependencies: symbols_support_dep),
     timeout: 180)
 endforeach
