@@ -12,11 +12,12 @@ python=/usr/bin/python3
 export PYTHONDONTWRITEBYTECODE=1
 
 build_packages=(gcc libc6-dev meson ninja-build pkgconf clang bpftool scdoc
-	libbpf-dev libelf-dev libdw-dev libiberty-dev libzstd-dev zlib1g-dev)
+	libbpf-dev libelf-dev libdw-dev libiberty-dev libzstd-dev zlib1g-dev libsqlite3-dev)
 job_packages=(make xz-utils redis-server redis-tools python3)
 lint_packages=(git clang-format clang-tidy shellcheck flake8 mypy)
 test_packages=(libcmocka-dev python3-pytest g++ gdb binutils util-linux mount strace)
 test_packages+=(golang-go nodejs openjdk-17-jdk-headless)
+consumer_packages=(sqlite3 protobuf-compiler golang-go nodejs)
 guest_packages=(qemu-system-x86 busybox-static cpio kmod e2fsprogs)
 peer_packages=(linux-perf libbpf-tools strace)
 

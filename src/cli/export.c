@@ -29,9 +29,9 @@ static struct error *take(void *context, int key, const char *value)
 }
 
 static const struct argp_option flags[] = {
-	{ "format", 'f', "FORMAT", 0, "folded", 1 },
+	{ "format", 'f', "FORMAT", 0, "perfetto, pprof, folded, sqlite or jsonl", 1 },
 	{ "output", 'o', "OUT", 0, "the file to write; - or nothing for standard output" },
-	{ "view", KEY_VIEW, "VIEW", 0, "the stack profile: path (the default), cpu or waits" },
+	{ "view", KEY_VIEW, "VIEW", 0, "for pprof and folded: path (the default), cpu or waits" },
 	{ 0 },
 };
 

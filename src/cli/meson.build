@@ -1,4 +1,4 @@
 cli_sources = files(
-  'progress_line.c',
+  'progress_line.c', 'sql.c',
   'doctor.c', 'export.c', 'flags.c', 'info.c', 'invocation.c', 'main.c', 'out_file.c', 'record.c',
   'report.c', 'verify.c', 'why.c')

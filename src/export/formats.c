@@ -1,8 +1,8 @@
 #include "export/formats.h"
 
 extern const struct format folded_format;
+extern const struct format perfetto_format, pprof_format, sqlite_format, jsonl_format;
 
 const struct format *const formats[] = {
-	&folded_format,
-	NULL,
+	&folded_format, &perfetto_format, &pprof_format, &sqlite_format, &jsonl_format, NULL,
 };

@@ -20,3 +20,13 @@ struct format {
 
 /* Ends with NULL. */
 extern const struct format *const formats[];
+
+/* Fails at once if the disk is full, so that a long export does not go on in vain. */
+struct error *export_write(FILE *out, const void *data, size_t size);
+
+/*
+ * A format that holds every view skips one that fails, as it does when the recording lacks its
+ * source. So it first checks that the subject which the user chose, if any, exists.
+ */
+bool export_may_skip(const struct error *err);
+struct error *export_check_subject(const struct export_request *request);

@@ -130,6 +130,11 @@ static void write_row(FILE *out, const struct model *model, const struct table *
 	putc_unlocked('}', out);
 }
 
+void json_write_cell(FILE *out, const struct model *model, const struct cell *cell)
+{
+	write_cell(out, model, cell);
+}
+
 void json_write_record(FILE *out, const struct model *model, const struct table *record)
 {
 	write_row(out, model, record, 0);
