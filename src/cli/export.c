@@ -65,6 +65,7 @@ static struct error *run(struct invocation *invocation)
 				  "add -o OUT, or redirect the output");
 	TRY(model_load(path, -1, &model));
 	TRY(filter_check(&invocation->view.filter, model));
+	TRY(view_check_source(options.view, model));
 	/* Few formats have a place to say this. */
 	if (model->quality.cut_short || model->quality.events_lost)
 		text_write_quality(&(struct screen){ stderr, invocation->screen.width }, model,

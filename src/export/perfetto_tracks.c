@@ -257,7 +257,7 @@ struct error *perfetto_write_tracks(struct trace *trace)
 	progress_begin(trace->request->progress, "writing tracks", 0);
 	TRY(write_warning(&tracks));
 	for (const struct view *const *view = views; *view; view++)
-		if ((*view)->tracks)
+		if ((*view)->tracks && !failed(view_check_source(*view, trace->model)))
 			TRY(write_view(&tracks, *view));
 	return NULL;
 }

@@ -23,11 +23,11 @@ void outlet_init(struct outlet *outlet, struct relation_writer *writer, const ch
 
 struct error *outlet_begin(struct outlet *outlet, const struct attribute *attributes, size_t count)
 {
-	const struct relation_sink *sink = outlet->writer->sink;
+	const struct relation_sink *sink = outlet->need ? outlet->writer->sink : NULL;
 
 	outlet->relation.attributes = attributes;
 	outlet->relation.count = count;
-	return outlet->need && sink->begin ? sink->begin(sink->context, &outlet->relation) : NULL;
+	return sink && sink->begin ? sink->begin(sink->context, &outlet->relation) : NULL;
 }
 
 struct error *outlet_row(const struct outlet *outlet, const struct cell *cells)
@@ -58,7 +58,7 @@ struct error *outlet_table(struct outlet *outlet, struct table *table)
 	TRY_ALLOC(attributes);
 	refer_by_id(table);
 	for (size_t i = 0; i < table->column_count; i++)
-		attributes[i].name = table->columns[i].key;
+		attributes[i].name = table->columns[i].key ? table->columns[i].key : "value";
 	TRY(outlet_begin(outlet, attributes, table->column_count));
 	for (size_t row = 0; row < table_rows(table); row++)
 		TRY(outlet_row(outlet, table_row(table, row)));

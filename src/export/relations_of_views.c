@@ -1,4 +1,4 @@
-/* The tables of every view: report_VIEW, profile_VIEW, and three for its tracks. */
+/* The tables of every view: report_VIEW and its sections, profile_VIEW, and three for its tracks. */
 #include "base/text.h"
 #include "export/relation_writer.h"
 
@@ -64,18 +64,28 @@ static struct error *omit(const struct outlet *outlets, size_t count, struct err
 	return err;
 }
 
-static struct error *write_report(struct relation_writer *writer, const struct view *view)
+/* The view's own table is the section that has no key. */
+static struct error *write_report(struct relation_writer *writer, const struct view *view,
+				  const struct view_section *section)
 {
+	const struct export_request *request = writer->request;
 	AUTO(table) *table = NULL;
 	struct outlet outlet;
 
-	outlet_init(&outlet, writer, "report_%s", view->name);
+	if (section->key)
+		outlet_init(&outlet, writer, "report_%s_%s", view->name, section->key);
+	else
+		outlet_init(&outlet, writer, "report_%s", view->name);
 	if (!outlet.need)
 		return NULL;
 
-	struct error *err = view->table(writer->request->model, &writer->request->options, &table);
+	struct error *err = view_check_source(view, request->model);
 
-	return err ? omit(&outlet, 1, err) : outlet_table(&outlet, table);
+	if (!err)
+		err = section->table(request->model, &request->options, &table);
+	if (err)
+		return omit(&outlet, 1, err);
+	return table ? outlet_table(&outlet, table) : NULL;
 }
 
 static struct error *write_profile(struct relation_writer *writer, const struct view *view)
@@ -83,11 +93,15 @@ static struct error *write_profile(struct relation_writer *writer, const struct 
 	static const struct attribute attributes[] = { INTEGER("thread"), INTEGER("stack"),
 						       TEXT("label"), INTEGER("ns") };
 	CLEANUP(profile_free) struct profile profile = EMPTY_PROFILE;
-	struct error *err = NULL;
 	struct outlet outlet;
 
 	outlet_init(&outlet, writer, "profile_%s", view->name);
-	if (outlet.need)
+	if (!outlet.need)
+		return NULL;
+
+	struct error *err = view_check_source(view, writer->request->model);
+
+	if (!err)
 		err = view->profile(writer->request->model, &writer->request->options, &profile);
 	if (err)
 		return omit(&outlet, 1, err);
@@ -185,13 +199,15 @@ static struct error *write_tracks(struct relation_writer *writer, const struct v
 	if (!outlets[SLICES].need && !outlets[ARROWS].need && !outlets[COUNTERS].need)
 		return NULL;
 
-	struct error *err = view->tracks(
+	struct error *err = view_check_source(view, writer->request->model);
+
+	if (!err)
+		err = view->tracks(
 		writer->request->model, &writer->request->options,
 		&(struct track_sink){ on_track, outlets[SLICES].need == NEED_ROWS ? on_slice : NULL,
 				      outlets[COUNTERS].need == NEED_ROWS ? on_value : NULL,
 				      outlets[ARROWS].need == NEED_ROWS ? on_arrow : NULL,
 				      &timeline });
-
 	if (!err)
 		return begin_tables(&timeline);
 	return timeline.has_begun ? err : omit(outlets, PARTS, err);
@@ -201,7 +217,9 @@ struct error *relations_of_views(struct relation_writer *writer)
 {
 	for (const struct view *const *view = views; *view; view++) {
 		if ((*view)->table)
-			TRY(write_report(writer, *view));
+			TRY(write_report(writer, *view, &(struct view_section){ .table = (*view)->table }));
+		for (size_t i = 0; i < VIEW_SECTIONS_MAX && (*view)->sections[i].key; i++)
+			TRY(write_report(writer, *view, &(*view)->sections[i]));
 		if ((*view)->profile)
 			TRY(write_profile(writer, *view));
 		if ((*view)->tracks)
