@@ -2,11 +2,13 @@
 
 #include "base/cleanup.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "record/user.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <limits.h>
 #include <sys/stat.h>
 
 static bool is_same_inode(const char *a, const char *b)
@@ -44,16 +46,64 @@ struct error *out_file_adopt(struct out_file *file, int fd, const char *name)
 	return attach_stream(file, fcntl(fd, F_DUPFD_CLOEXEC, 3));
 }
 
+static struct short_text link_to(int fd)
+{
+	struct short_text link;
+
+	snprintf(link.text, sizeof(link.text), "/proc/self/fd/%d", fd);
+	return link;
+}
+
+/* Even a kill leaves nothing of a file that has no name. -1 where there can be none. */
+static int open_nameless(const char *path)
+{
+	AUTO_FREE char *copy = strdup(path);
+	AUTO_CLOSE int fd = copy ? open(dirname(copy), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666) : -1;
+	size_t length = strlen(path_basename(path));
+
+	/* A name that cannot be given later is to fail now. */
+	if (fd < 0 || !length || length > NAME_MAX - sizeof(".XXXXXX") ||
+	    access(link_to(fd).text, F_OK))
+		return -1;
+	return take_fd(&fd);
+}
+
+/* A link cannot replace a file, so the name is a temporary one. */
+static bool give_name(struct out_file *file)
+{
+	for (;;) {
+		char *name;
+
+		if (asprintf(&name, "%s.%06x", file->path,
+			     (unsigned int)monotonic_ns() & 0xffffff) < 0)
+			return false;
+		if (linkat(AT_FDCWD, link_to(fileno(file->stream)).text, AT_FDCWD, name,
+			   AT_SYMLINK_FOLLOW) == 0) {
+			file->temporary = name;
+			return true;
+		}
+		free(name);
+		if (errno != EEXIST)
+			return false;
+	}
+}
+
 static struct error *open_temporary(struct out_file *file)
 {
 	mode_t mask = umask(0);
 	char *name;
 
 	umask(mask);
+
+	int fd = open_nameless(file->path);
+
+	if (fd >= 0) {
+		file->is_nameless = true;
+		give_to_calling_user(fd);
+		return attach_stream(file, fd);
+	}
 	TRY_ALLOC(asprintf(&name, "%s.XXXXXX", file->path) >= 0);
-
-	int fd = mkostemp(name, O_CLOEXEC);
-
+	fd = mkostemp(name, O_CLOEXEC);
 	if (fd < 0) {
 		struct error *err = error_from_errno("cannot write %s", file->path);
 
@@ -94,6 +144,9 @@ struct error *out_file_commit(struct out_file *file)
 {
 	if (!file->stream)
 		return NULL;
+
+	if (file->is_nameless && (fflush(file->stream) || !give_name(file)))
+		return error_from_errno("cannot write %s", file->path);
 
 	bool had_failed = ferror(file->stream);
 

@@ -7,7 +7,8 @@
 struct out_file {
 	FILE *stream;
 	const char *path;
-	char *temporary; /* NULL if the stream goes straight to its place */
+	char *temporary; /* NULL if the stream goes straight to its place, or has no name yet */
+	bool is_nameless;
 };
 
 /* "-" is standard output. `protected_path` may be NULL. */
