@@ -188,7 +188,8 @@ static struct error *on_run(void *context, const struct run *run)
 		TRY(turns_ahead(model, wait,
 				MAX(wait->woken_ns, schedule->cpus[run->cpu].last.to_ns),
 				wait->ran_ns, (struct turn_handler){ on_turn, schedule }));
-		if (wait->arrival && state_is_blocked(departure_of(model, wait)->state))
+		if (wait->arrival && wait->left_ns < wait->ran_ns &&
+		    state_is_blocked(departure_of(model, wait)->state))
 			add_waking(schedule, run);
 	}
 	/* Its birth has made it runnable already. */

@@ -1,4 +1,5 @@
-/* The tables of every view: report_VIEW and its sections, profile_VIEW, and three for its tracks. */
+/* The tables of every view: report_VIEW and its sections, profile_VIEW, and three for its tracks.
+ */
 #include "base/text.h"
 #include "export/relation_writer.h"
 
@@ -203,11 +204,11 @@ static struct error *write_tracks(struct relation_writer *writer, const struct v
 
 	if (!err)
 		err = view->tracks(
-		writer->request->model, &writer->request->options,
-		&(struct track_sink){ on_track, outlets[SLICES].need == NEED_ROWS ? on_slice : NULL,
-				      outlets[COUNTERS].need == NEED_ROWS ? on_value : NULL,
-				      outlets[ARROWS].need == NEED_ROWS ? on_arrow : NULL,
-				      &timeline });
+			writer->request->model, &writer->request->options,
+			&(struct track_sink){
+				on_track, outlets[SLICES].need == NEED_ROWS ? on_slice : NULL,
+				outlets[COUNTERS].need == NEED_ROWS ? on_value : NULL,
+				outlets[ARROWS].need == NEED_ROWS ? on_arrow : NULL, &timeline });
 	if (!err)
 		return begin_tables(&timeline);
 	return timeline.has_begun ? err : omit(outlets, PARTS, err);
@@ -217,7 +218,8 @@ struct error *relations_of_views(struct relation_writer *writer)
 {
 	for (const struct view *const *view = views; *view; view++) {
 		if ((*view)->table)
-			TRY(write_report(writer, *view, &(struct view_section){ .table = (*view)->table }));
+			TRY(write_report(writer, *view,
+					 &(struct view_section){ .table = (*view)->table }));
 		for (size_t i = 0; i < VIEW_SECTIONS_MAX && (*view)->sections[i].key; i++)
 			TRY(write_report(writer, *view, &(*view)->sections[i]));
 		if ((*view)->profile)
