@@ -10,6 +10,7 @@ wallpath - explain why a program was slow
 *wallpath record* [_option_...] _target_++
 *wallpath report* _view_ [_option_...] _target_ | [_file_]++
 *wallpath export --format* _format_ [*-o* _out_] [_file_]++
+*wallpath sql* [_option_...] [_file_] _query_++
 *wallpath info* | *verify* [_file_]++
 *wallpath doctor*
 
@@ -36,9 +37,15 @@ Flags may stand anywhere before *--*.
 	*runqueue*, *locks* or *syscalls*.
 
 *export*
-	Writes a recording in another format. *--format folded* gives stacks weighted
-	in nanoseconds, of *--view path* (the default), *cpu* or *waits*. Without
-	*-o* it writes to standard output.
+	Writes a recording in another format. *--format perfetto* gives a timeline.
+	*pprof* and *folded* give stacks weighted in nanoseconds, of *--view path* (the
+	default), *cpu* or *waits*. *sqlite* and *jsonl* give every table and event.
+	Without *-o* it writes to standard output, but nothing binary to a terminal.
+
+*sql* _query_
+	Runs one read-only query, in SQLite's dialect. The main tables are *threads*,
+	*intervals*, *wakeups*, *stacks*, *samples* and *critical_path*;
+	*SELECT name FROM sqlite_schema* lists them all.
 
 *info*
 	Shows a recording's target, machine, quality and threads.
@@ -155,6 +162,9 @@ cannot be run, 127 if it is not found, and 125 if wallpath fails. Otherwise it i
 
 *NO_COLOR*
 	Turns off colour, which appears only on a terminal.
+
+*TMPDIR*
+	Where *sql* and *export --format sqlite* build their database.
 
 *WALLPATH_BPF_LOG*
 	Shows libbpf's messages and the verifier's log.

@@ -122,6 +122,7 @@ static struct error *failure(const struct query *query)
 	static const char no_table[] = "no such table: ";
 	const char *message = query->database.sqlite.errmsg(query->database.connection);
 
+	TRY_ALLOC(message);
 	if (query->was_refused)
 		return refusal();
 	if (text_starts_with(message, no_table))
