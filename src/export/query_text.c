@@ -39,7 +39,7 @@ struct error *query_write_text(const struct screen *screen, const struct table *
 	if (!table_rows(rows))
 		screen_paragraph(screen, FAINT, "No rows.");
 	if (shown < table_rows(rows))
-		screen_paragraph(screen, FAINT, "… and %s more rows (--limit 0 shows all)",
+		screen_paragraph(screen, FAINT, "… and %s more (--limit 0 shows all)",
 				 format_count(table_rows(rows) - shown).text);
 	if (grid.columns < rows->column_count)
 		screen_paragraph(screen, FAINT, "… and %zu more columns (--json has all)",

@@ -19,7 +19,8 @@ struct event_tables {
 /* A field holds any bytes. Text cannot, so NULs, backslashes and invalid bytes become \xNN. */
 static struct error *add_text(struct event_tables *tables, struct wire_text text)
 {
-	TRY_ALLOC(array_reserve(&tables->raw, text.size + 1));
+	TRY_ALLOC(array_reserve(&tables->raw, text.size + 1) && tables->raw.items &&
+		  tables->texts.items);
 	memcpy(tables->raw.items, text.size ? text.data : "", text.size);
 	tables->raw.items[text.size] = '\0';
 

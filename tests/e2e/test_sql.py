@@ -104,7 +104,7 @@ def test_results_as_json_and_as_text(chain):
     assert run("sql", query).stdout.split()[:9] == "a a_2 b c d 1 0.001 null 00ff".split()
     many = "SELECT value FROM json_each('[101, 102, 103]')"
     shown = run("sql", many, "--limit", 2).stdout
-    assert "102" in shown and "103" not in shown.split("\n\n")[0] and "1 more row" in shown
+    assert "102" in shown and "103" not in shown.split("\n\n")[0] and "1 more" in shown
     assert value('SELECT count(*) FROM main."Threads"') >= 3
     assert sql("SELECT * FROM threads WHERE 0") == []
 
