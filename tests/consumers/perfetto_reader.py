@@ -140,6 +140,10 @@ class Trace:
                 tid = one(one(event, "task_newtask"), "pid")
                 self.creators[tid] = one(event, "pid")
                 enter(tid, "R", now)
+        # A state that is still open is drawn up to the trace's end.
+        end = max(events[-1][0], self.all("track_event")[-1][0])
+        for tid in states:
+            enter(tid, "", end)
 
     def items(self, track_name: str) -> list[tuple[int, Message]]:
         (uuid,) = [uuid for uuid, track in self.tracks.items()

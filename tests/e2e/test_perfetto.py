@@ -19,7 +19,7 @@ def rows(query):
             for row in json.loads(run("sql", DATA, query, "--json").stdout)["rows"]]
 
 
-def assert_states_match(found, has_ended=True):
+def assert_states_match(found):
     """Where the kernel left a switch out, a run's start is an estimate, and may overlap another."""
     report = ask("report", "states")
     wanted = {}
@@ -30,12 +30,10 @@ def assert_states_match(found, has_ended=True):
     for tid, times in wanted.items():
         states = found.state_ns[tid]
         assert states["Running"] == pytest.approx(times["running_ns"], abs=slack)
-        if has_ended:
-            # A waking in the nanosecond of its switch is moved to the next.
-            moved = sum(count for (_, woken), count in found.wakers.items() if woken == tid)
-            assert states["R"] == pytest.approx(times["runnable_ns"], abs=slack + moved)
-            assert states["S"] + states["D"] == pytest.approx(times["blocked_ns"],
-                                                              abs=slack + moved)
+        # A waking in the nanosecond of its switch is moved to the next.
+        moved = sum(count for (_, woken), count in found.wakers.items() if woken == tid)
+        assert states["R"] == pytest.approx(times["runnable_ns"], abs=slack + moved)
+        assert states["S"] + states["D"] == pytest.approx(times["blocked_ns"], abs=slack + moved)
 
 
 def test_states_and_wakers_are_those_of_the_reports(chain):
@@ -72,7 +70,7 @@ def test_threads_that_were_running_already_have_states(server):
     with recording("-p", server.pid):
         pass
     found = trace()
-    assert_states_match(found, has_ended=False)
+    assert_states_match(found)
     assert found.state_ns[server.ticker]["S"] > 0 and found.wakers[0, server.ticker] > 0
 
 

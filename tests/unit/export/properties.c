@@ -37,6 +37,15 @@ static void write_views(const struct model *model, const struct screen *screen)
 	}
 }
 
+/* There is no file, so those that hold events fail at their last tables. */
+static void write_formats(const struct model *model, FILE *out)
+{
+	struct export_request request = { model, view_find("path"), .path = "/dev/null" };
+
+	for (const struct format *const *format = formats; *format; format++)
+		error_free((*format)->write(&request, out));
+}
+
 /* Returns the unknown time. */
 static uint64_t check_sums(const struct explanation *why, const struct screen *screen)
 {
@@ -154,6 +163,8 @@ static void garbage_events_neither_crash_nor_hang(void **state)
 		assert_ok(model_finish(model));
 		assert_ok(threads_table(model, &threads));
 		write_views(model, &screen);
+		if (seed % 40 == 0)
+			write_formats(model, nowhere);
 		if (failed(explain(model, &(struct subject_options){ 0 }, &why)))
 			continue;
 		check_sums(&why, &screen);
