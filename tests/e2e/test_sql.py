@@ -87,6 +87,15 @@ def test_sql_sqlite_and_json_lines_hold_the_same_tables(chain):
                if role == "ACTIVITY") == ask("info")["quality"]["events"]
 
 
+def test_a_view_has_tables_only_if_its_source_was_recorded(chain):
+    assert "without --syscalls" in run("sql", "SELECT * FROM report_syscalls", status=1).stderr
+    run("record", "--syscalls", "--", "sleep", "0.1")
+    wanted = total_ns(ask("report", "syscalls")["rows"])
+    assert value("SELECT sum(ns) FROM report_syscalls") == wanted > 99 * MS
+    assert total_ns(lines_by_table()["report_syscalls"]) == wanted
+    assert total_ns(sqlite3("SELECT ns FROM report_syscalls")) == wanted
+
+
 def test_a_hostile_name_stays_text(program):
     record(program("subjects/hostile_names.c"))
     name, query = 'a\x1b[2J\n;\x9b\ufffd"\\z', "SELECT name FROM threads WHERE name LIKE 'a_[%'"
