@@ -11,8 +11,8 @@ def figures(bench: Bench) -> Iterator[Figure]:
     workload = ["./ping_pong", SWITCHES]
     bench.compile(WORKLOADS / "subjects/ping_pong.c")
     bench.run(bench.wallpath, "record", "--", *workload)
-    bench.run("perf", "record", "-N", "-e", "sched:sched_switch,sched:sched_waking", "--",
-              *workload)
+    bench.run("perf", "record", "-N", "-o", "perf.data", "-e",
+              "sched:sched_switch,sched:sched_waking", "--", *workload)
     times = bench.interleave({
         **{name: partial(bench.time_ms, bench.wallpath, "export", "-f", name, "-o", "out", DATA)
            for name in ("perfetto", "pprof", "sqlite", "jsonl")},
