@@ -114,8 +114,10 @@ static __always_inline enum thread_state off_cpu_state(struct task_struct *task,
 		return STATE_RUNNABLE;
 	if (state & TASK_DEAD)
 		return STATE_DEAD;
+	/* A parent in vfork counts as frozen too, but it cannot be interrupted. */
 	if (state & (TASK_STOPPED_OR_TRACED | TASK_FROZEN) ||
-	    (bpf_core_field_exists(task->frozen) && TASK_FLAG(task, frozen)))
+	    (state & TASK_INTERRUPTIBLE && bpf_core_field_exists(task->frozen) &&
+	     TASK_FLAG(task, frozen)))
 		return STATE_STOPPED;
 	if (TASK_FLAG(task, in_iowait))
 		return STATE_IO_WAIT;
