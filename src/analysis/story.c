@@ -197,6 +197,10 @@ static struct error *list_rows(struct story *story, struct grouping *grouping, s
 			break;
 		group_at(grouping, number)->is_listed = true;
 		TRY(describe(explanation, grouping, number, &row));
+		row.mark = (uint8_t)(story->rows.count + 1);
+		for (size_t i = 0; i < explanation->causes.count; i++)
+			if (grouping->group_of[i] == number)
+				story->marks[i] = row.mark;
 		TRY_ALLOC(array_push(&story->rows, row));
 		story->unlisted_ns -= row.ns;
 	}
@@ -216,6 +220,8 @@ static struct error *tell_rows(struct story *story)
 	CLEANUP(grouping_free) struct grouping programs = { 0 };
 
 	TRY(grouping_init(&functions, explanation->causes.count));
+	story->marks = calloc(explanation->causes.count + 1, sizeof(*story->marks));
+	TRY_ALLOC(story->marks);
 	TRY(grouping_init(&programs, explanation->causes.count));
 	for (size_t i = 0; i < explanation->causes.count; i++) {
 		const struct cause *cause = cause_at(explanation, i);
@@ -368,8 +374,17 @@ struct error *story_tell(const struct explanation *explanation, struct story *st
 	return tell_rows(story);
 }
 
+uint32_t story_row_of(const struct story *story, size_t cause_index)
+{
+	for (uint32_t i = 0; i < story->rows.count; i++)
+		if (story->rows.items[i].mark == story->marks[cause_index])
+			return i + 1;
+	return 0;
+}
+
 void story_free(struct story *story)
 {
+	free(story->marks);
 	array_free(&story->chain);
 	array_free(&story->rows);
 }

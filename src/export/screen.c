@@ -48,6 +48,8 @@ void screen_paragraph(const struct screen *screen, enum emphasis emphasis, const
 	AUTO_FREE char *text = FORMATTED(format);
 	size_t used = 0;
 
+	if (screen->listener && text)
+		screen->listener->paragraph(screen->listener->context, emphasis, text);
 	for (char *rest = text, *word; (word = strsep(&rest, " "));) {
 		if (used) {
 			bool fits = used + 1 + text_width(word) <= screen->width;
@@ -110,6 +112,8 @@ struct error *grid_print(const struct grid *grid, const struct screen *screen, s
 	size_t widths[GRID_COLUMNS_MAX] = { 0 }, pending = 0;
 
 	TRY_ALLOC(!grid->lacked_memory);
+	if (screen->listener)
+		screen->listener->grid(screen->listener->context, grid);
 	fit_columns(grid, screen->width - indent, widths);
 	for (size_t i = 0; i < grid->cells.count; i++) {
 		const struct grid_cell *cell = &grid->cells.items[i];

@@ -3,16 +3,26 @@
 #include "base/array.h"
 #include "base/error.h"
 
-struct screen {
-	FILE *out;
-	size_t width;
-	bool has_colour;
-};
-
 enum emphasis {
 	PLAIN,
 	STRONG,
 	FAINT
+};
+
+struct grid;
+
+/* Is told each paragraph and grid whole, so that another format can use the same words. */
+struct screen_listener {
+	void (*paragraph)(void *context, enum emphasis emphasis, const char *text);
+	void (*grid)(void *context, const struct grid *grid);
+	void *context;
+};
+
+struct screen {
+	FILE *out;
+	size_t width;
+	bool has_colour;
+	const struct screen_listener *listener; /* or NULL */
 };
 
 /* Prints a text through text_print(). */
@@ -38,6 +48,7 @@ struct grid {
 	bool is_right_aligned[GRID_COLUMNS_MAX];
 	ARRAY(struct grid_cell) cells;
 	bool lacked_memory;
+	const char *name; /* for a listener; or NULL */
 };
 
 PRINTF_LIKE(3) void grid_add(struct grid *grid, enum emphasis emphasis, const char *format, ...);

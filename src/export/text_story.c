@@ -91,7 +91,7 @@ static void append_ending(struct grid *grid, const struct model *model, const st
 static struct error *write_chain(const struct screen *screen, const struct story *story)
 {
 	const struct model *model = story->explanation->model;
-	CLEANUP(grid_free) struct grid grid = { .columns = 3 };
+	CLEANUP(grid_free) struct grid grid = { .columns = 3, .name = "chain" };
 	const struct frame *frames[TELLING_FRAMES] = { 0 };
 	size_t depth = 0, skipped = story->chain.count > LINKS_SHOWN ?
 					    story->chain.count - LINKS_SHOWN + 1 :
@@ -163,7 +163,8 @@ static void add_amount(struct grid *grid, enum emphasis emphasis, uint64_t ns, u
 static struct error *write_rows(const struct screen *screen, const struct story *story)
 {
 	const struct explanation *explanation = story->explanation;
-	CLEANUP(grid_free) struct grid grid = { .columns = 5, .is_right_aligned = { true, true } };
+	CLEANUP(grid_free)
+	struct grid grid = { .columns = 5, .is_right_aligned = { true, true }, .name = "causes" };
 
 	array_for_each(row, &story->rows) {
 		add_amount(&grid, PLAIN, row->ns, explanation->wall_ns);
