@@ -10,6 +10,7 @@ wallpath - explain why a program was slow
 *wallpath record* [_option_...] _target_++
 *wallpath report* _view_ [_option_...] _target_ | [_file_]++
 *wallpath export --format* _format_ [*-o* _out_] [_file_]++
+*wallpath diff* [_option_...] _before_ _after_++
 *wallpath info* | *verify* [_file_]++
 *wallpath doctor*
 
@@ -26,7 +27,9 @@ Flags may stand anywhere before *--*.
 # COMMANDS
 
 *why*
-	Explains the subject's time by its critical path.
+	Explains the subject's time by its critical path. *--html* _file_ also writes
+	one page with the answer, a timeline, flame graphs and tables, which needs no
+	network. *export --format html* writes the same page.
 
 *record*
 	Only records.
@@ -39,6 +42,12 @@ Flags may stand anywhere before *--*.
 	Writes a recording in another format. *--format folded* gives stacks weighted
 	in nanoseconds, of *--view path* (the default), *cpu* or *waits*. Without
 	*-o* it writes to standard output.
+
+*diff* _before_ _after_
+	Shows which causes grew and shrank, matched by program, kind and function.
+	*--html* _file_ also writes a differential flame graph. With *--fail-over*
+	_limit_ (*10%*, *10* or *250ms*) it fails if the run time grew by more, or if
+	either recording ends before its command does.
 
 *info*
 	Shows a recording's target, machine, quality and threads.
@@ -144,6 +153,10 @@ commands print *{schema, rows, quality}*, where a row has at least:
 *report syscalls*
 	name, thread, stack, ns, result, errno, start_ns, running_ns, queued_ns,
 	blocked_ns, in_progress; beside the rows, *summary* and *filter*
+
+*diff*
+	program, kind, function, before_ns, after_ns, delta_ns. Beside the rows are
+	before_wall_ns, after_wall_ns, before_quality and after_quality.
 
 # EXIT STATUS
 

@@ -14,6 +14,7 @@ export PYTHONDONTWRITEBYTECODE=1
 build_packages=(gcc libc6-dev meson ninja-build pkgconf clang bpftool scdoc
 	libbpf-dev libelf-dev libdw-dev libiberty-dev libzstd-dev zlib1g-dev)
 job_packages=(make xz-utils redis-server redis-tools python3)
+page_packages=(eslint node-typescript chromium chromium-driver python3-selenium fonts-dejavu-core)
 lint_packages=(git clang-format clang-tidy shellcheck flake8 mypy)
 test_packages=(libcmocka-dev python3-pytest g++ gdb binutils util-linux mount strace)
 test_packages+=(golang-go nodejs openjdk-17-jdk-headless)

@@ -1,6 +1,7 @@
 analysis_dep = declare_dependency(
   dependencies: model_dep,
   link_with: static_library('analysis',
+    'call_tree.c', 'diff.c',
     'ahead.c', 'causes.c', 'cpu_time.c', 'cpu_view.c', 'filter.c', 'handoff.c', 'overview.c', 'path.c',
     'path_view.c', 'result.c', 'story.c', 'subject.c', 'views.c', 'waits_view.c',
     'path_track.c', 'states.c', 'states_view.c',

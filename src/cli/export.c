@@ -29,7 +29,7 @@ static struct error *take(void *context, int key, const char *value)
 }
 
 static const struct argp_option flags[] = {
-	{ "format", 'f', "FORMAT", 0, "folded", 1 },
+	{ "format", 'f', "FORMAT", 0, "html or folded", 1 },
 	{ "output", 'o', "OUT", 0, "the file to write; - or nothing for standard output" },
 	{ "view", KEY_VIEW, "VIEW", 0, "the stack profile: path (the default), cpu or waits" },
 	{ 0 },

@@ -51,6 +51,21 @@ struct error *open_result(struct invocation *invocation, const char *recording_p
 	return NULL;
 }
 
+struct error *open_page(struct invocation *invocation, const char *path, const char *recording_path,
+			struct out_file *page)
+{
+	bool owns_output = invocation->record.target.kind != TARGET_COMMAND;
+	const char *result = invocation->result_path ? invocation->result_path :
+			     owns_output	     ? "-" :
+						       NULL;
+
+	if (result && is_same_file(path, result))
+		return error_hint(usage_error(invocation,
+					      "--html and the result would both go to '%s'", path),
+				  "give the page a file of its own, as in --html report.html");
+	return out_file_open(page, path, recording_path);
+}
+
 static void announce(const struct record_options *options)
 {
 	if (options->target.kind != TARGET_COMMAND && isatty(STDERR_FILENO))

@@ -53,6 +53,10 @@ void print_error(const struct error *err);
 /* Makes `screen` the place for the result. Call it before anything slow, so that it fails early. */
 struct error *open_result(struct invocation *invocation, const char *recording_path);
 
+/* Opens the file of --html, which is written beside the result. */
+struct error *open_page(struct invocation *invocation, const char *path, const char *recording_path,
+			struct out_file *page);
+
 /* Records the TARGET. `outcome->fd` is the caller's, even after a failure. */
 struct error *record_target(struct invocation *invocation, struct record_outcome *outcome);
 

@@ -17,8 +17,7 @@ static bool is_same_inode(const char *a, const char *b)
 	       first.st_ino == second.st_ino;
 }
 
-/* Neither file need exist yet. */
-static bool is_same_file(const char *a, const char *b)
+bool is_same_file(const char *a, const char *b)
 {
 	AUTO_FREE char *a_copy = strdup(a), *b_copy = strdup(b);
 
@@ -67,6 +66,14 @@ static struct error *open_temporary(struct out_file *file)
 	return attach_stream(file, fd);
 }
 
+struct error *out_file_check(const char *path, const char *protected_path)
+{
+	if (protected_path && is_same_file(path, protected_path))
+		return error_hint(error_new("%s is the recording itself", path),
+				  "choose another name for the output");
+	return NULL;
+}
+
 struct error *out_file_open(struct out_file *file, const char *path, const char *protected_path)
 {
 	struct stat status;
@@ -84,9 +91,7 @@ struct error *out_file_open(struct out_file *file, const char *path, const char 
 	if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISLNK(status.st_mode))
 		return attach_stream(file,
 				     open(path, O_WRONLY | O_NOFOLLOW | O_NOCTTY | O_CLOEXEC));
-	if (protected_path && is_same_file(path, protected_path))
-		return error_hint(error_new("%s is the recording itself", path),
-				  "choose another name for the output");
+	TRY(out_file_check(path, protected_path));
 	return open_temporary(file);
 }
 

@@ -13,6 +13,12 @@ struct out_file {
 /* "-" is standard output. `protected_path` may be NULL. */
 struct error *out_file_open(struct out_file *file, const char *path, const char *protected_path);
 
+/* Fails if the output `path` would replace the recording at `protected_path`. */
+struct error *out_file_check(const char *path, const char *protected_path);
+
+/* Whether two paths name one file. Neither need exist yet. */
+bool is_same_file(const char *a, const char *b);
+
 /* Writes to a copy of an open descriptor. */
 struct error *out_file_adopt(struct out_file *file, int fd, const char *name);
 

@@ -1,7 +1,24 @@
 #include "analysis/overview.h"
 #include "cli/flags.h"
+#include "cli/progress_line.h"
+#include "export/html.h"
 #include "export/json.h"
 #include "export/text_story.h"
+
+enum {
+	KEY_HTML = OWN_FLAG
+};
+
+static struct error *take(void *html_path, int key, const char *value)
+{
+	*(const char **)html_path = value;
+	return *value ? NULL : error_new("the path is empty");
+}
+
+static const struct argp_option flags[] = {
+	{ "html", KEY_HTML, "FILE", 0, "also write a page with a timeline and flame graphs", 5 },
+	{ 0 },
+};
 
 static const struct syntax syntax = {
 	.usage = "TARGET\n[FILE]",
@@ -9,6 +26,8 @@ static const struct syntax syntax = {
 		"Explains what set the run time: follows the waits, across threads and processes, to their causes."
 		"\vWith a COMMAND the answer goes to standard error, and the exit status is the command's.",
 	.groups = FLAGS_TARGET | FLAGS_RECORDING | FLAGS_SUBJECT | FLAGS_RESULT | FLAGS_DURATIONS,
+	.flags = flags,
+	.take = take,
 };
 
 static struct error *subject_record(const struct explanation *explanation, struct table **out)
@@ -50,19 +69,46 @@ static struct error *print_json(FILE *out, const struct explanation *explanation
 	return NULL;
 }
 
-static struct error *run(struct invocation *invocation)
+static struct error *print_answer(struct invocation *invocation, const struct model *model)
 {
-	AUTO(model) *model = NULL;
 	CLEANUP(explanation_free) struct explanation explanation = { 0 };
 	CLEANUP(story_free) struct story story = { 0 };
 
-	TRY(parse_arguments(invocation, &syntax, NULL));
-	TRY(obtain_model(invocation, 0, &model));
 	TRY(explain(model, &invocation->view.subject, &explanation));
 	if (invocation->wants_json)
 		return print_json(invocation->screen.out, &explanation);
 	TRY(story_tell(&explanation, &story));
 	return text_write_story(&invocation->screen, &story);
+}
+
+static struct error *write_page(struct invocation *invocation, const struct model *model,
+				struct out_file *page)
+{
+	CLEANUP(progress_line_end) struct progress_line line = { 0 };
+	struct export_request request = { model, .options = invocation->view,
+					  .progress = progress_line_start(&line, page->stream) };
+
+	/* The answer need not wait for the page, nor be lost with it. */
+	TRY(out_file_commit(&invocation->result));
+	TRY(html_write_report(&request, views, page->stream));
+	return out_file_commit(page);
+}
+
+static struct error *run(struct invocation *invocation)
+{
+	AUTO(model) *model = NULL;
+	CLEANUP(out_file_close) struct out_file page = { 0 };
+	const char *html_path = NULL;
+
+	TRY(parse_arguments(invocation, &syntax, &html_path));
+	if (html_path)
+		TRY(open_page(invocation, html_path,
+			      invocation->operands.count ? invocation->operands.items[0] :
+							   invocation->record.output_path,
+			      &page));
+	TRY(obtain_model(invocation, 0, &model));
+	TRY(print_answer(invocation, model));
+	return html_path ? write_page(invocation, model, &page) : NULL;
 }
 
 const struct subcommand why_command = { "why", "explain what set the run time", run };

@@ -1,5 +1,7 @@
+subdir('html')
 export_dep = declare_dependency(
   dependencies: analysis_dep,
   link_with: static_library('export',
+    html_sources, 'text_diff.c',
     'folded.c', 'formats.c', 'json.c', 'screen.c', 'text_story.c', 'text_table.c',
     dependencies: analysis_dep))

@@ -19,6 +19,20 @@ def in_a_folder(folder):
 
 
 @pytest.fixture(scope="session")
+def running_browser():
+    from browser import chromium
+    with chromium() as running:
+        yield running
+
+
+@pytest.fixture
+def browser(running_browser):
+    """Headless Chromium. The test fails if a script does, or if the page asks for anything."""
+    yield running_browser
+    assert running_browser.complaints() == []
+
+
+@pytest.fixture(scope="session")
 def shapes(program):
     return program("subjects/shapes.c")
 

@@ -2,6 +2,6 @@ trail_dep = declare_dependency(
   dependencies: [scene_dep, analysis_dep],
   link_with: static_library('trail', 'trail.c', dependencies: [scene_dep, analysis_dep]))
 
-foreach name : ['causes', 'gil', 'handoff', 'off_cpu', 'path', 'story', 'subject', 'syscalls']
+foreach name : ['causes', 'diff', 'gil', 'handoff', 'off_cpu', 'path', 'story', 'subject', 'syscalls']
   test('analysis/' + name, executable('test_' + name, name + '.c', dependencies: trail_dep))
 endforeach

@@ -1,4 +1,4 @@
-foreach name : ['formats', 'properties']
+foreach name : ['formats', 'html', 'layer', 'properties']
   test('export/' + name,
     executable('test_' + name, name + '.c', dependencies: [trail_dep, export_dep]))
 endforeach

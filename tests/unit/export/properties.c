@@ -2,6 +2,7 @@
 #include "analysis/overview.h"
 #include "analysis/trail.h"
 #include "export/formats.h"
+#include "export/html.h"
 #include "export/json.h"
 #include "export/text_story.h"
 #include "export/text_table.h"
@@ -35,6 +36,7 @@ static void write_views(const struct model *model, const struct screen *screen)
 		if ((*view)->profile)
 			error_free(formats[0]->write(&request, screen->out));
 	}
+	error_free(html_write_report(&(struct export_request){ model }, views, screen->out));
 }
 
 /* Returns the unknown time. */
