@@ -4,11 +4,16 @@
 #include "analysis/wait_sums.h"
 #include "base/text.h"
 
-#include <linux/futex.h>
+/* Of a wait that outlasts more releases than twice this, only both ends get holders. */
+enum {
+	RELEASES_FOLLOWED = 32
+};
 
 /* A wait for a lock, or the release that ended one. */
 struct lock_event {
 	uint64_t time_ns;
+	uint64_t held_since_ns; /* for a release: from when its thread is known to have held the
+				   lock */
 	const struct wait *wait;
 	uint32_t lock;
 	int32_t change; /* in the number of waiters */
@@ -30,7 +35,6 @@ struct search {
 	struct lock_events releases; /* by lock, then time */
 	struct set sections;
 	struct cpu_time cpu_time;
-	struct map thread_by_tid;
 };
 
 /* A condition, a barrier or a join is a wait for an event, and no contention. */
@@ -60,9 +64,12 @@ static bool is_chosen(const struct model *model, uint32_t number, const char *ch
 		return true;
 	if (!lock || !lock->name)
 		return false;
-	if (text_starts_with(lock->name, choice) &&
-	    (!lock->name[strlen(choice)] || lock->name[strlen(choice)] == '+'))
-		return true;
+	/* A C++ name may be given without its namespaces. */
+	for (const char *name = lock->name; name;
+	     name = strstr(name, "::") ? strstr(name, "::") + 2 : NULL)
+		if (text_starts_with(name, choice) &&
+		    (!name[strlen(choice)] || name[strlen(choice)] == '+'))
+			return true;
 	return lock->address && strtoull(choice, &end, 16) == lock->address && !*end;
 }
 
@@ -76,11 +83,34 @@ static int by_lock_then_time(const void *left, const void *right)
 					  COMPARE(a->change, b->change);
 }
 
+/*
+ * After a mutex's release, threads take and drop it with no syscall until one blocks on it, at
+ * `blocked_ns`, or the woken one runs. Only from then on does the next release tell who held it.
+ */
+static struct error *add_release(struct search *search, struct lock_event release,
+				 uint64_t blocked_ns)
+{
+	const struct model *model = search->model;
+	const struct lock_event *before =
+		search->releases.list.count ? array_last(&search->releases.list) : NULL;
+
+	if (before && before->lock == release.lock &&
+	    departure_of(model, release.wait)->kind == WAIT_MUTEX) {
+		if (departure_of(model, before->wait)->thread ==
+		    arrival_of(model, release.wait)->waker)
+			blocked_ns = MIN(blocked_ns, before->wait->ran_ns);
+		release.held_since_ns = MIN(blocked_ns, release.time_ns);
+	}
+	TRY_ALLOC(array_push(&search->releases.list, release));
+	return NULL;
+}
+
 /* Crowds and releases count every thread's waits, whichever the filter shows. */
 static struct error *survey(struct search *search, const char *choice)
 {
 	const struct model *model = search->model;
 	AUTO_ARRAY struct lock_events events = { 0 };
+	uint64_t blocked_ns = UINT64_MAX;
 
 	array_for_each(thread, &model->threads)
 		array_for_each(wait, &thread->waits) {
@@ -88,26 +118,30 @@ static struct error *survey(struct search *search, const char *choice)
 
 			if (!lock || !is_for_lock(model, wait) || !is_chosen(model, lock, choice))
 				continue;
-			TRY_ALLOC(array_push(&events.list,
-					     (struct lock_event){ wait->left_ns, wait, lock, 1 }));
+			TRY_ALLOC(array_push(&events.list, (struct lock_event){ wait->left_ns, 0,
+										wait, lock, 1 }));
 			if (wait->arrival || thread->has_ended)
 				TRY_ALLOC(array_push(
 					&events.list,
 					(struct lock_event){ MAX(wait->woken_ns, wait->left_ns + 1),
-							     wait, lock, -1 }));
+							     0, wait, lock, -1 }));
 		}
 	if (choice && !events.list.count)
 		return error_hint(
 			error_new("no thread waited for a lock called '%s'", choice),
-			"without --lock, `wallpath report locks` lists the locks that were waited for");
+			"without --lock, this lists the locks; `wallpath report waits` has conditions too");
 	array_sort(&events.list, by_lock_then_time);
 	array_for_each(event, &events.list) {
 		struct crowd *crowd = &search->out->crowds[event->lock];
 
 		crowd->waiters += (uint32_t)event->change;
 		crowd->max_waiters = MAX(crowd->max_waiters, crowd->waiters);
-		if (event->change < 0 && arrival_of(model, event->wait)->waker)
-			TRY_ALLOC(array_push(&search->releases.list, *event));
+		if (event->change > 0) {
+			blocked_ns = MIN(blocked_ns, event->time_ns);
+		} else if (arrival_of(model, event->wait)->waker) {
+			TRY(add_release(search, *event, blocked_ns));
+			blocked_ns = UINT64_MAX;
+		}
 	}
 	return NULL;
 }
@@ -185,26 +219,26 @@ static struct error *charge_holder(struct search *search, struct section section
 	return from_ns < to_ns ? cpu_time_add_run(&search->cpu_time, owner, from_ns, to_ns) : NULL;
 }
 
-/* The thread that the lock's own memory named when the wait began, or 0. */
-static uint32_t recorded_owner(const struct search *search, const struct departure *departure)
+/* Up to a release, the lock was held by the thread that released it. */
+static struct error *charge_release(struct search *search, uint32_t sum,
+				    const struct lock_event *release, uint64_t from_ns)
 {
 	const struct model *model = search->model;
-	uint32_t owner = departure->kind == WAIT_MUTEX ?
-				 (uint32_t)map_get(&search->thread_by_tid, departure->owner_tid) :
-				 0;
-	unsigned int command = departure->arg1 & FUTEX_CMD_MASK;
+	const struct arrival *arrival = arrival_of(model, release->wait);
 
-	if (!owner || owner == departure->thread)
-		return 0;
-	if (command != FUTEX_LOCK_PI && command != FUTEX_LOCK_PI2 &&
-	    !stack_has_prefix(&model->stacks, departure->stack, "pthread_mutex_"))
-		return 0;
-	return model_thread(model, owner)->pid == model_thread(model, departure->thread)->pid ?
-		       owner :
-		       0;
+	if (release->held_since_ns > from_ns) {
+		const struct departure *woken = departure_of(model, release[-1].wait);
+
+		TRY(charge(search,
+			   (struct holding){ NULL, sum, woken->thread, woken->stack, HOLDER_NEXT },
+			   release->held_since_ns - from_ns));
+		from_ns = release->held_since_ns;
+	}
+	return charge_holder(search,
+			     (struct section){ sum, model_stack(model, arrival->raw_stack) },
+			     arrival->waker, from_ns, release->time_ns);
 }
 
-/* Up to each release, the lock was held by the thread that released it. */
 static struct error *find_holders(struct search *search, uint32_t sum, const struct wait *wait)
 {
 	const struct model *model = search->model;
@@ -216,19 +250,20 @@ static struct error *find_holders(struct search *search, uint32_t sum, const str
 	} own = { search->releases.list.count ? search->releases.list.items + first : NULL,
 		  array_lower_bound(&search->releases.list, lock, departure->object + 1) - first };
 	uint64_t from_ns = wait->left_ns;
+	size_t start = array_lower_bound(&own, time_ns, from_ns + 1),
+	       end = array_lower_bound(&own, time_ns, wait->woken_ns + 1);
 
-	for (size_t i = array_lower_bound(&own, time_ns, from_ns + 1);
-	     i < own.count && own.items[i].time_ns <= wait->woken_ns; i++) {
-		const struct arrival *release = arrival_of(model, own.items[i].wait);
-
-		TRY(charge_holder(search,
-				  (struct section){ sum, model_stack(model, release->raw_stack) },
-				  release->waker, from_ns, own.items[i].time_ns));
+	for (size_t i = start; i < end; i++) {
+		if (i == start + RELEASES_FOLLOWED && end - i > RELEASES_FOLLOWED) {
+			i = end - RELEASES_FOLLOWED;
+			from_ns = own.items[i - 1].time_ns;
+		}
+		TRY(charge_release(search, sum, &own.items[i], from_ns));
 		from_ns = own.items[i].time_ns;
 	}
 
 	/* A wait that timed out, or never ended, may have seen no release at all. */
-	uint32_t owner = from_ns == wait->left_ns ? recorded_owner(search, departure) : 0;
+	uint32_t owner = from_ns == wait->left_ns ? departure->owner : 0;
 
 	return owner ? charge_holder(search, (struct section){ sum }, owner, from_ns,
 				     wait->woken_ns) :
@@ -254,6 +289,7 @@ static struct error *add_wait(struct search *search, const struct wait *wait)
 	sum->min_ns = sum->count++ ? MIN(sum->min_ns, ns) : ns;
 	sum->ns += ns;
 	sum->last_ns = ns;
+	sum->delay_ns += wait->ran_ns - wait->woken_ns;
 	if (ns >= sum->max_ns) {
 		sum->max_ns = ns;
 		sum->max_at_ns = wait->left_ns;
@@ -265,10 +301,38 @@ static struct error *add_wait(struct search *search, const struct wait *wait)
 	return find_holders(search, number, wait);
 }
 
+/* A semaphore or a bare futex may as well be where a worker waits for work. */
+static struct error *mark_idle(struct search *search)
+{
+	CLEANUP(set_free) struct set waits = EMPTY_WAIT_SUMS;
+	CLEANUP(map_free) struct map idle = { 0 };
+
+	for (uint32_t number = 1; number <= search->out->sums.count; number++) {
+		struct lock_sum *sum = set_item(&search->out->sums, number);
+
+		if (sum->kind != WAIT_SEMAPHORE && sum->kind != WAIT_FUTEX)
+			continue;
+		if (!waits.count) {
+			TRY(sum_waits(search->model, search->filter, &waits));
+			for (uint32_t i = 1; i <= waits.count; i++) {
+				const struct wait_sum *wait = set_item(&waits, i);
+
+				TRY_ALLOC(!wait->is_idle ||
+					  map_put(&idle, (uint64_t)wait->thread << 32 | wait->stack,
+						  1));
+			}
+		}
+		sum->is_idle = map_get(&idle, (uint64_t)sum->thread << 32 | sum->stack);
+	}
+	return NULL;
+}
+
 static int larger_sum_first(const void *left, const void *right)
 {
 	const struct lock_sum *a = left, *b = right;
 
+	if (a->is_idle != b->is_idle)
+		return COMPARE(a->is_idle, b->is_idle);
 	return a->ns != b->ns ? COMPARE(b->ns, a->ns) : COMPARE(a->number, b->number);
 }
 
@@ -286,7 +350,6 @@ static void search_free(struct search *search)
 	array_free(&search->releases.list);
 	set_free(&search->sections);
 	cpu_time_free(&search->cpu_time);
-	map_free(&search->thread_by_tid);
 }
 
 struct error *contention_find(const struct model *model, const struct view_options *options,
@@ -307,10 +370,6 @@ struct error *contention_find(const struct model *model, const struct view_optio
 	cpu_time_init(&search.cpu_time);
 	TRY_ALLOC(out->crowds);
 	TRY(survey(&search, options->lock));
-	array_for_each(thread, &model->threads)
-		if (thread->origin != ORIGIN_OUTSIDE)
-			TRY_ALLOC(map_put(&search.thread_by_tid, thread->tid,
-					  thread_number(model, thread)));
 	array_for_each(thread, &model->threads) {
 		if (!filter_takes_thread(&options->filter, thread))
 			continue;
@@ -321,6 +380,7 @@ struct error *contention_find(const struct model *model, const struct view_optio
 				TRY(add_wait(&search, wait));
 	}
 	TRY(cpu_time_finish(&search.cpu_time));
+	TRY(mark_idle(&search));
 	set_sort(&out->sums, larger_sum_first);
 	set_sort(&out->holdings, by_sum_then_size);
 	return NULL;

@@ -9,7 +9,8 @@ struct lock_sum {
 	uint32_t thread, stack;
 	uint32_t kind; /* enum wait_kind */
 
-	uint64_t count, ns, min_ns, max_ns, max_at_ns, last_ns, timeouts;
+	uint64_t count, ns, min_ns, max_ns, max_at_ns, last_ns, timeouts, delay_ns;
+	bool is_idle;
 	uint64_t requeued_to; /* the address that its latest moved wait was woken from */
 	struct histogram histogram;
 	uint32_t number; /* as `struct holding` knows it */
@@ -20,6 +21,7 @@ enum holder_state {
 	HOLDER_RELEASING, /* running, too briefly for a sample; the stack is where it let go */
 	HOLDER_RUNNABLE,
 	HOLDER_BLOCKED,
+	HOLDER_NEXT, /* woken to take the lock, which others may take and drop unseen meanwhile */
 	HOLDER_UNRECORDED,
 };
 
@@ -38,7 +40,7 @@ struct crowd {
 };
 
 struct contention {
-	struct set sums;      /* largest first */
+	struct set sums;      /* largest first, with the idle ones last */
 	struct set holdings;  /* by sum, then largest first */
 	struct crowd *crowds; /* by lock */
 };

@@ -9,12 +9,13 @@ enum {
 	CROWD_BY_DEFAULT = 100,
 	WAITER_LINES = 2,
 	HOLDER_LINES = 3,
+	HOLDERS_LISTED = 32,
 };
 
 static const char *const state_names[] = {
 	[HOLDER_RUNNING] = "running",	 [HOLDER_RELEASING] = "releasing",
 	[HOLDER_RUNNABLE] = "runnable",	 [HOLDER_BLOCKED] = "blocked",
-	[HOLDER_UNRECORDED] = "unknown",
+	[HOLDER_UNRECORDED] = "unknown", [HOLDER_NEXT] = "next",
 };
 
 static const struct object *lock_of(const struct model *model, uint32_t number)
@@ -36,7 +37,7 @@ static const char *address_text(struct strings *texts, uint64_t address)
 }
 
 static struct error *holders_table(const struct contention *contention, const struct lock_sum *sum,
-				   struct table **out)
+				   uint64_t *listed_ns, struct table **out)
 {
 	static const struct column columns[] = {
 		{ "ns", "time" },   { "thread", "thread" }, { "state", "state" },
@@ -46,7 +47,7 @@ static struct error *holders_table(const struct contention *contention, const st
 	const struct holding *holding = contention_holdings(contention, sum, &count);
 
 	TRY(TABLE_NEW(columns, out));
-	for (; count--; holding++)
+	for (count = MIN(count, HOLDERS_LISTED); count--; *listed_ns += holding++->ns)
 		TRY(TABLE_ADD(*out, CELL(NS, holding->ns), CELL(THREAD, holding->thread),
 			      text_cell(state_names[holding->state]),
 			      text_cell(holding->state == HOLDER_BLOCKED ?
@@ -80,6 +81,9 @@ static struct error *locks_table(const struct model *model, const struct view_op
 		{ "stack", "stack" },
 		{ "histogram", "lengths" },
 		{ "holders", "holders" },
+		{ "delay_ns", NULL },
+		{ "unlisted_ns", NULL },
+		{ "idle", NULL },
 	};
 	CLEANUP(contention_free) struct contention contention = { 0 };
 
@@ -90,11 +94,12 @@ static struct error *locks_table(const struct model *model, const struct view_op
 		const struct object *lock = lock_of(model, sum->lock);
 		const struct crowd *crowd = &contention.crowds[sum->lock];
 		const char *moved_to = futex_symbol(model, sum->thread, sum->requeued_to);
+		uint64_t listed_ns = sum->delay_ns;
 		AUTO(table) *histogram = NULL;
 		AUTO(table) *holders = NULL;
 
 		TRY(histogram_table(&sum->histogram, &histogram));
-		TRY(holders_table(&contention, sum, &holders));
+		TRY(holders_table(&contention, sum, &listed_ns, &holders));
 		TRY(TABLE_ADD(*out, CELL(NS, sum->ns), CELL(COUNT, sum->count),
 			      CELL(NS, sum->min_ns), CELL(NS, sum->max_ns),
 			      CELL(NS, sum->max_at_ns - recording_origin_ns(model)),
@@ -107,8 +112,9 @@ static struct error *locks_table(const struct model *model, const struct view_op
 			      sum->lock ? CELL(COUNT, crowd->waiters) : NULL_CELL,
 			      CELL_IF_KNOWN(COUNT, crowd->max_waiters),
 			      CELL(BOOL, is_crowded(options, crowd)), CELL(THREAD, sum->thread),
-			      CELL(STACK, sum->stack), TABLE_CELL(&histogram),
-			      TABLE_CELL(&holders)));
+			      CELL(STACK, sum->stack), TABLE_CELL(&histogram), TABLE_CELL(&holders),
+			      CELL(NS, sum->delay_ns), CELL(NS, sum->ns - MIN(sum->ns, listed_ns)),
+			      CELL(BOOL, sum->is_idle)));
 	}
 	return NULL;
 }
@@ -116,7 +122,8 @@ static struct error *locks_table(const struct model *model, const struct view_op
 enum role {
 	THE_LOCK,
 	WAITERS,
-	HOLDERS
+	HOLDERS,
+	DELAYS
 };
 
 /* One line of the digest. */
@@ -150,7 +157,9 @@ static struct error *add_to_line(struct digest *digest, struct line key, uint32_
 	const struct frame *frames[TELLING_FRAMES];
 
 	stack_telling_frames(&digest->model->stacks, stack, frames);
-	key.program = key.role == THE_LOCK ? NULL : model_thread(digest->model, thread)->program;
+	key.program = key.role == THE_LOCK || key.role == DELAYS ?
+			      NULL :
+			      model_thread(digest->model, thread)->program;
 	key.function = frame_function(frames[0]);
 	key.caller = frame_function(frames[1]);
 
@@ -171,6 +180,10 @@ static struct error *add_sum(struct digest *digest, const struct contention *con
 	struct line *line = NULL;
 	size_t count;
 
+	if (sum->is_idle)
+		return NULL;
+	TRY(add_to_line(digest, (struct line){ .lock = sum->lock, .role = DELAYS }, sum->thread, 0,
+			sum->delay_ns, &line));
 	for (enum role role = THE_LOCK; role <= WAITERS; role++) {
 		TRY(add_to_line(digest, (struct line){ .lock = sum->lock, .role = role },
 				sum->thread, role == THE_LOCK ? 0 : sum->stack, sum->ns, &line));
@@ -224,6 +237,10 @@ static const char *describe_threads(struct strings *texts, const struct model *m
 	};
 	const char *who = cast_text(texts, model, &line->cast, false);
 
+	if (line->role == DELAYS)
+		return "  once woken, waiting for a CPU";
+	if (who && line->role == HOLDERS && line->state == HOLDER_NEXT)
+		return strings_format(texts, "  passing to %s", who);
 	if (!who || line->role == WAITERS)
 		return who ? strings_format(texts, "  %s waited", who) : NULL;
 	return strings_format(texts, "  held by %s, %s%s", who, doings[line->state],
@@ -276,13 +293,18 @@ static struct error *locks_digest(const struct model *model, const struct view_o
 	}
 	set_sort(&digest.lines, in_reading_order);
 	TRY(TABLE_NEW(columns, out));
+	if (contention.sums.count &&
+	    ((struct lock_sum *)set_item(&contention.sums, (uint32_t)contention.sums.count))
+		    ->is_idle)
+		(*out)->title =
+			"Idle workers' semaphores and futexes are left out: `report waits` has them.";
 	for (uint32_t number = 1; number <= digest.lines.count; number++) {
 		const struct line *line = set_item(&digest.lines, number);
 
 		like_lines = number > 1 && line->role != THE_LOCK && line[-1].role == line->role ?
 				     like_lines + 1 :
 				     0;
-		if (wants_all || !like_lines ||
+		if (wants_all || (!like_lines && line->role != DELAYS) ||
 		    (like_lines < (line->role == WAITERS ? WAITER_LINES : HOLDER_LINES) &&
 		     line->ns > line->lock_ns / 100))
 			TRY(add_line(*out, model, options, &contention, line));

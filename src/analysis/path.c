@@ -135,6 +135,16 @@ static struct error *set_chain(struct walk *walk, uint32_t via)
 	return NULL;
 }
 
+static const struct hop *hop_in_chain(const struct walk *walk, uint32_t thread)
+{
+	uint32_t depth = walk->visits[thread].depth;
+	const struct hop *hop = depth && depth <= walk->chain.count ?
+					hop_at(walk->hops, walk->chain.items[depth - 1]) :
+					NULL;
+
+	return hop && hop->thread == thread ? hop : NULL;
+}
+
 /* Puts the top level on a thread. If the chain has passed through it before, that loop is removed.
  */
 static struct error *move_to(struct walk *walk, uint32_t thread, uint32_t via)
@@ -143,16 +153,10 @@ static struct error *move_to(struct walk *walk, uint32_t thread, uint32_t via)
 
 	TRY(set_chain(walk, via));
 
-	uint32_t depth = walk->visits[thread].depth;
+	const struct hop *hop = hop_in_chain(walk, thread);
 
-	if (depth && depth <= walk->chain.count) {
-		const struct hop *hop = hop_at(walk->hops, walk->chain.items[depth - 1]);
-
-		if (hop->thread == thread)
-			via = hop->previous;
-	}
 	level->thread = thread;
-	level->via = via;
+	level->via = hop ? hop->previous : via;
 	return NULL;
 }
 
@@ -240,12 +244,16 @@ static struct error *explain_blocked(struct walk *walk, const struct thread *thr
 	if (kind == CAUSE_CPU)
 		return follow(walk, wait, handoff_judge(model, thread, wait, level->limit_ns));
 
-	uint32_t child = kind == CAUSE_UNKNOWN && wait_was_cut_off(model, wait) ?
-				 awaited_child(walk, thread, wait) :
-				 0;
+	if (kind == CAUSE_UNKNOWN && wait_was_cut_off(model, wait)) {
+		uint32_t owner = departure_of(model, wait)->owner;
+		uint32_t awaited = owner ? owner : awaited_child(walk, thread, wait);
 
-	if (child)
-		return follow(walk, wait, (struct handoff){ child, .limit_ns = wait->left_ns });
+		/* In a deadlock, the chain ends where it would come round again. */
+		TRY(set_chain(walk, level->via));
+		if (awaited && !hop_in_chain(walk, awaited))
+			return follow(walk, wait,
+				      (struct handoff){ awaited, .limit_ns = wait->left_ns });
+	}
 	/* Such a wait would have ended no sooner, whatever the waiters above did meanwhile. */
 	if ((kind == CAUSE_TIMER || kind == CAUSE_DISK || kind == CAUSE_NETWORK) &&
 	    !level->is_exact)

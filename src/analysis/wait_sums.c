@@ -77,6 +77,9 @@ static bool is_idle(const struct model *model, const struct wait_sum *sum,
 
 	if (place->on_path_ns >= place->ns / 100 * ON_PATH_PERCENT && place->on_path_ns)
 		return false;
+	/* The command itself is no worker, even where the path passes by its waits. */
+	if (model->command_thread && thread->tid == model->command_pid)
+		return false;
 	switch (sum->kind) {
 	case WAIT_CONDVAR:
 	case WAIT_POLL:

@@ -31,6 +31,7 @@ struct departure {
 	bool is_inferred; /* the stack is borrowed from other waits at the same site */
 	enum wait_kind kind;
 	uint32_t object; /* what it waited on, or 0 */
+	uint32_t owner;	 /* the thread that a mutex's own memory named as its holder, or 0 */
 };
 
 /* How it got the CPU back. */

@@ -4,6 +4,7 @@
 #include "model/build.h"
 
 #include <inttypes.h>
+#include <linux/futex.h>
 
 struct futex {
 	uint64_t process, address;
@@ -100,7 +101,10 @@ static uint64_t futex_offset(const struct model *model, const struct departure *
 	const char *module = user ? stack_frame(&model->stacks, user)->module : NULL;
 	int length;
 
-	if (!module || !text_equal(module, "libc.so.6") || departure->syscall & SYSCALL_COMPAT)
+	if (!module ||
+	    (!text_equal(module, "libc.so.6") &&
+	     !stack_has_prefix(&model->stacks, user, "futex_abstimed_wait_common")) ||
+	    departure->syscall & SYSCALL_COMPAT)
 		return 0;
 	if (departure->kind == WAIT_RWLOCK &&
 	    stack_has_prefix(&model->stacks, user, "pthread_rwlock_"))
@@ -249,6 +253,41 @@ static struct error *describe_by_first_waiter(struct model *model, struct object
 	return NULL;
 }
 
+/* Only glibc's mutexes and those with priority inheritance hold their owner's tid. */
+static uint32_t find_owner(const struct model *model, const struct map *thread_by_tid,
+			   const struct departure *departure)
+{
+	uint32_t owner = departure->kind == WAIT_MUTEX ?
+				 (uint32_t)map_get(thread_by_tid, departure->owner_tid) :
+				 0;
+	unsigned int command = departure->arg1 & FUTEX_CMD_MASK;
+
+	if (!owner || owner == departure->thread || !departure->object)
+		return 0;
+	if (command != FUTEX_LOCK_PI && command != FUTEX_LOCK_PI2 &&
+	    !stack_has_prefix(&model->stacks, departure->stack, "pthread_mutex_"))
+		return 0;
+	if (model_thread(model, owner)->pid == model_thread(model, departure->thread)->pid)
+		return owner;
+	return object_at(&model->objects, departure->object)->is_shared ? owner : 0;
+}
+
+static struct error *assign_owners(struct model *model)
+{
+	CLEANUP(map_free) struct map thread_by_tid = { 0 };
+
+	array_for_each(thread, &model->threads)
+		if (thread->origin != ORIGIN_OUTSIDE)
+			TRY_ALLOC(
+				map_put(&thread_by_tid, thread->tid, thread_number(model, thread)));
+	for (uint32_t number = 1; number <= model->departures.count; number++) {
+		struct departure *departure = set_item(&model->departures, number);
+
+		departure->owner = find_owner(model, &thread_by_tid, departure);
+	}
+	return NULL;
+}
+
 struct error *assign_objects(struct model *model)
 {
 	for (uint32_t number = 1; number <= model->departures.count; number++) {
@@ -270,7 +309,7 @@ struct error *assign_objects(struct model *model)
 		if (object->first_stack && !object->has_symbol)
 			TRY(describe_by_first_waiter(model, object));
 	}
-	return NULL;
+	return assign_owners(model);
 }
 
 const char *wait_object(const struct model *model, const struct wait *wait)

@@ -25,6 +25,7 @@ struct path {
 struct file {
 	struct path f_path;
 	struct inode *f_inode;
+	const struct file_operations *f_op;
 	void *private_data;
 } RELOCATED;
 
@@ -79,6 +80,15 @@ struct {
 	__type(key, __u32);
 	__type(value, __u64);
 } known_objects SEC(".maps");
+
+enum {
+	TYPE_BITS = 0170000,
+	FIFO = 0010000,
+	FOLDER = 0040000,
+	BLOCK = 0060000,
+	REGULAR = 0100000,
+	SOCKET = 0140000
+};
 
 static __always_inline __u64 mix(__u64 hash, __u64 value)
 {
@@ -158,14 +168,6 @@ static __always_inline void describe_socket(struct object_record *record, struct
 
 VERIFIED_ONCE int describe_file(__u64 address, __u64 hash)
 {
-	enum {
-		TYPE_BITS = 0170000,
-		FIFO = 0010000,
-		FOLDER = 0040000,
-		BLOCK = 0060000,
-		REGULAR = 0100000,
-		SOCKET = 0140000
-	};
 	struct file *file = (struct file *)address;
 	struct object_record *record = object_begin(0, hash, OBJECT_OTHER);
 
@@ -228,6 +230,24 @@ static __always_inline bool takes_descriptor(__u32 syscall)
 #undef BIT
 }
 
+static __always_inline __u64 hash_of_file(struct file *file)
+{
+	struct inode *inode = BPF_CORE_READ(file, f_inode);
+	__u64 hash = mix((__u64)inode, BPF_CORE_READ(inode, i_ino));
+	unsigned int type = BPF_CORE_READ(inode, i_mode) & TYPE_BITS;
+
+	if (type == FIFO || type == SOCKET)
+		return hash;
+
+	/* A file's number is reused, it may be renamed, and eventfds and their like share an inode.
+	 */
+	struct dentry *dentry = BPF_CORE_READ(file, f_path.dentry);
+
+	hash = mix(mix(hash, BPF_CORE_READ(inode, i_generation)),
+		   BPF_CORE_READ(dentry, d_name.hash_len));
+	return mix(hash, (__u64)BPF_CORE_READ(file, f_op));
+}
+
 static __always_inline __u32 identify_descriptor(struct task_struct *task, struct task_state *state,
 						 __u32 fd, __u64 now_ns)
 {
@@ -238,10 +258,7 @@ static __always_inline __u32 identify_descriptor(struct task_struct *task, struc
 	    !file)
 		return 0;
 
-	/* Addresses in the kernel and inode numbers are both reused, but not together with this. */
-	struct inode *inode = BPF_CORE_READ(file, f_inode);
-	__u64 hash = mix(mix((__u64)inode, BPF_CORE_READ(inode, i_ino)),
-			 BPF_CORE_READ(inode, i_generation));
+	__u64 hash = hash_of_file(file);
 	__u64 *known = slot_to_describe(state, hash, now_ns);
 
 	if (known && describe_file((__u64)file, hash))

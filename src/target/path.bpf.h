@@ -3,6 +3,7 @@
 #include "target/ring.bpf.h"
 
 struct qstr {
+	__u64 hash_len;
 	const unsigned char *name;
 } RELOCATED;
 

@@ -110,3 +110,15 @@ def test_a_deadlock_from_before_the_attach_shows_its_waiters_and_holder(contende
     assert [(row["lock"], row["waiters"]) for row in rows] == [("cache_lock", 2)] * 2
     assert {(holder["thread"]["tid"], holder["wait"]) for holder in holders(rows)} == {
         (stuck.pid, "pipe")}
+    assert [hop["object"] for hop in ask("why", "--thread", rows[0]["thread"]["tid"])
+            ["causes"][0]["via"]] == ["cache_lock"]
+
+
+def test_work_outside_the_lock_is_not_laid_to_its_holders(play):
+    play("alternate")
+    rows = ask("report", "locks", "--lock", "cache_lock")["rows"]
+    held = [holder for holder in holders(rows) if holder["state"] != "next"]
+    assert total_ns(within(held, "inside_the_lock")) > 0
+    assert total_ns(within(held, "outside_the_lock")) < 0.02 * total_ns(held)
+    for row in rows:
+        assert total_ns(row["holders"]) + row["delay_ns"] + row["unlisted_ns"] == row["ns"]

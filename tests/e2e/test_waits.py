@@ -78,6 +78,18 @@ def test_a_file_read_a_sync_and_a_child_are_named(folder):
                for row in rows if row["wait"] == "child")
 
 
+def test_a_renamed_file_gets_its_new_name(folder):
+    job = "import os\n" \
+          "file = os.open('draft', os.O_WRONLY | os.O_CREAT)\n" \
+          "for _ in range(5): os.write(file, b'x' * 99999); os.fsync(file)\n" \
+          "os.rename('draft', 'final')\n" \
+          "for _ in range(5): os.write(file, b'x' * 99999); os.fdatasync(file)"
+    record(shutil.which("python3", path="/usr/bin"), "-c", job)
+    rows = ask("report", "waits")["rows"]
+    assert {row["object"] for row in within(rows, "fsync")} == {f"{folder}/draft"}
+    assert {row["object"] for row in within(rows, "fdatasync")} == {f"{folder}/final"}
+
+
 def test_why_names_the_lock(chain):
     hops = ask("why")["causes"][0]["via"]
     assert [hop["object"].split(":")[0] for hop in hops] == ["cache_lock", "pipe"]

@@ -1,7 +1,7 @@
 /*
  * A parent starts a child, works a little, then learns of the child's exit in some way. The child
  * is the cause in full.
- * Variants: waitpid, pselect, pipe_end, posix_spawn.
+ * Variants: waitpid, pselect, pipe_end, posix_spawn, vfork.
  */
 #include "planted.h"
 
@@ -39,6 +39,21 @@ FRAME static void await_child(char **argv, int pipe_end)
 	}
 }
 
+static int compile_in_vfork(void *unused)
+{
+	compile_module();
+	return 0;
+}
+
+/* The parent is suspended until the child ends, as it is in posix_spawn() until the exec. */
+FRAME static void spawn_and_suspend(void)
+{
+	static char stack[1 << 16] __attribute__((aligned(16)));
+
+	via_wait(__func__, "child");
+	MUST(clone(compile_in_vfork, stack + sizeof(stack), CLONE_VFORK | SIGCHLD, NULL) > 0);
+}
+
 int main(int argc, char **argv)
 {
 	char *arguments[] = { argv[0], "as_child", NULL };
@@ -46,6 +61,10 @@ int main(int argc, char **argv)
 	int ends[2];
 	pid_t child;
 
+	if (is_variant(argv, "vfork")) {
+		spawn_and_suspend();
+		return 0;
+	}
 	sigemptyset(&child_signal);
 	sigaddset(&child_signal, SIGCHLD);
 	sigprocmask(SIG_BLOCK, &child_signal, NULL);

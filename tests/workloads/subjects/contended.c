@@ -109,6 +109,42 @@ static void wake_later(void *(*waiter)(void *), uint32_t *word)
 	pthread_join(thread, NULL);
 }
 
+FRAME static void inside_the_lock(void)
+{
+	for (volatile int i = 0; i < 20000; i++)
+		;
+}
+
+FRAME static void outside_the_lock(void)
+{
+	for (volatile int i = 0; i < 40000; i++)
+		;
+}
+
+static void *alternate(void *unused)
+{
+	for (int i = 0; i < 3000; i++) {
+		pthread_mutex_lock(chosen);
+		inside_the_lock();
+		/* Makes sure of contention, even on one CPU. */
+		if (i % 50 == 0)
+			nap(1);
+		pthread_mutex_unlock(chosen);
+		outside_the_lock();
+	}
+	return unused;
+}
+
+static void alternate_in_threads(void)
+{
+	pthread_t threads[4];
+
+	for (int i = 0; i < 4; i++)
+		threads[i] = start_thread(alternate);
+	for (int i = 0; i < 4; i++)
+		pthread_join(threads[i], NULL);
+}
+
 static void set_up(pthread_mutex_t *lock, int protocol, int sharing)
 {
 	pthread_mutexattr_t attributes;
@@ -157,6 +193,8 @@ int main(int argc, char **argv)
 	if (is_variant(argv, "rounds") || is_variant(argv, "inherit"))
 		for (int i = 0; i < ROUNDS; i++)
 			hold_against(1);
+	if (is_variant(argv, "alternate"))
+		alternate_in_threads();
 	if (is_variant(argv, "crowd"))
 		hold_against(CROWD);
 	if (is_variant(argv, "private") || is_variant(argv, "shared"))
