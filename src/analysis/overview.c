@@ -28,34 +28,6 @@ struct error *quality_record(const struct model *model, struct table **out)
 			 CELL(COUNT, quality->kernel_gaps), text_cell(quality->damage));
 }
 
-static struct cell number_property(const struct model *model, const char *key, enum cell_kind kind)
-{
-	const char *text = model_property(model, key);
-	uint64_t value;
-
-	if (!text || failed(parse_number(text, 0, INT64_MAX, &value)))
-		return NULL_CELL;
-	return (struct cell){ kind, .number = (int64_t)value };
-}
-
-struct error *hardware_record(const struct model *model, struct table **out)
-{
-	static const struct column columns[] = {
-		{ "cpu_model", "CPU" },
-		{ "architecture", "architecture" },
-		{ "logical_cores", "logical cores" },
-		{ "ram_bytes", "memory" },
-		{ "kernel_release", "kernel" },
-	};
-
-	TRY(TABLE_NEW(columns, out));
-	return TABLE_ADD(*out, text_cell(model_property(model, "hardware.cpu_model")),
-			 text_cell(model_property(model, "hardware.architecture")),
-			 number_property(model, "hardware.logical_cores", CELL_COUNT),
-			 number_property(model, "hardware.ram_bytes", CELL_BYTES),
-			 text_cell(model_property(model, "hardware.kernel_release")));
-}
-
 struct error *recording_record(const struct model *model, struct table **out)
 {
 	static const struct column columns[] = {

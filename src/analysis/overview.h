@@ -1,10 +1,9 @@
 /* What a recording holds and how far it can be trusted, as tables. */
 #pragma once
-#include "analysis/result.h"
+#include "analysis/machine_table.h"
 
 /* Each of these has one row. */
 struct error *quality_record(const struct model *model, struct table **out);
-struct error *hardware_record(const struct model *model, struct table **out);
 struct error *recording_record(const struct model *model, struct table **out);
 
 /* The target's threads, with most CPU time first. */

@@ -1,5 +1,6 @@
 #include "record/capture.h"
 
+#include "machine/budget.h"
 #include "record/preamble.h"
 
 static void stop_collector(struct running_collector *running)
@@ -26,7 +27,12 @@ struct error *capture_open(struct capture *capture, const struct target_spec *sp
 			   const char *btf_path, const struct collect_options *options,
 			   struct event_sink *sink)
 {
-	TRY(target_open(spec, btf_path, sink, &capture->target));
+	struct hardware hardware;
+	struct budgets budgets;
+
+	hardware_discover_memory("", &hardware);
+	budgets_derive(&hardware, &budgets);
+	TRY(target_open(spec, btf_path, budgets.rings_bytes, sink, &capture->target));
 	for (const struct collector *const *collector = collectors; *collector; collector++) {
 		if ((*collector)->is_on_request &&
 		    !collect_is_requested(options, (*collector)->name))
@@ -49,6 +55,10 @@ struct error *capture_open(struct capture *capture, const struct target_spec *sp
 
 struct error *capture_describe(struct capture *capture, uint64_t time_ns)
 {
+	char ring_bytes[16];
+
+	snprintf(ring_bytes, sizeof(ring_bytes), "%u", capture->target->loader.config.ring_bytes);
+	TRY(emit_property(capture->target->sink, time_ns, "budget.ring_bytes", ring_bytes));
 	array_for_each(running, &capture->collectors) {
 		const struct collector *collector = running->collector;
 

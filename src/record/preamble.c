@@ -1,9 +1,8 @@
 #include "record/preamble.h"
 
 #include "base/units.h"
-#include "machine/hardware.h"
+#include "machine/facts.h"
 
-#include <inttypes.h>
 #include <time.h>
 
 /* An unknown fact is left out. */
@@ -16,26 +15,15 @@ struct error *emit_property(struct event_sink *sink, uint64_t time_ns, const cha
 		    .value = wire_text_of(value));
 }
 
-static struct error *emit_number(struct event_sink *sink, uint64_t time_ns, const char *key,
-				 uint64_t value)
-{
-	char text[24] = "";
-
-	if (value)
-		snprintf(text, sizeof(text), "%" PRIu64, value);
-	return emit_property(sink, time_ns, key, text);
-}
-
 static struct error *emit_hardware(struct event_sink *sink, uint64_t time_ns)
 {
+	struct machine_fact facts[MACHINE_FACTS_MAX];
 	struct hardware hardware;
 
 	hardware_discover("", &hardware);
-	TRY(emit_property(sink, time_ns, "hardware.cpu_model", hardware.cpu_model));
-	TRY(emit_property(sink, time_ns, "hardware.architecture", hardware.architecture));
-	TRY(emit_property(sink, time_ns, "hardware.kernel_release", hardware.kernel_release));
-	TRY(emit_number(sink, time_ns, "hardware.logical_cores", hardware.logical_cores));
-	return emit_number(sink, time_ns, "hardware.ram_bytes", hardware.ram_bytes);
+	for (size_t i = 0, count = machine_facts(&hardware, facts); i < count; i++)
+		TRY(emit_property(sink, time_ns, facts[i].key, facts[i].value));
+	return NULL;
 }
 
 struct error *emit_preamble(struct event_sink *sink, uint64_t time_ns,

@@ -9,6 +9,8 @@
 enum {
 	STACKS_PER_SECOND = 2000,
 	RINGS_MAX = 32,
+	/* Stacks may fill three quarters of a ring, and one more must fit after that. */
+	RING_BYTES_MIN = 8 * STACK_COPY_BYTES,
 };
 
 static uint32_t ring_count(const struct target_config *config)
@@ -43,6 +45,15 @@ struct error *loader_init(struct loader *loader, enum target_kind kind, const ch
 		.open_options = { .sz = sizeof(loader->open_options), .btf_custom_path = btf_path },
 	};
 	return NULL;
+}
+
+void loader_fit_rings(struct loader *loader, uint64_t budget_bytes)
+{
+	struct target_config *config = &loader->config;
+
+	while (budget_bytes && config->ring_bytes > RING_BYTES_MIN &&
+	       (uint64_t)config->ring_bytes * ring_count(config) > budget_bytes)
+		config->ring_bytes /= 2;
 }
 
 static int prepare_map(const struct loader *loader, struct bpf_map *map)

@@ -20,6 +20,9 @@ struct links {
  */
 struct error *loader_init(struct loader *loader, enum target_kind kind, const char *btf_path);
 
+/* Halves the rings until they all fit in the budget, unless that is 0. */
+void loader_fit_rings(struct loader *loader, uint64_t budget_bytes);
+
 /* Loads an object that was opened with `open_options`. `config` is the one in its constants. */
 struct error *loader_load(struct loader *loader, struct bpf_object *object,
 			  struct target_config *config);

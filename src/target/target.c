@@ -42,7 +42,7 @@ static struct error *load(struct target *target, const struct target_keys *keys)
 }
 
 struct error *target_open(const struct target_spec *spec, const char *btf_path,
-			  struct event_sink *sink, struct target **out)
+			  uint64_t rings_budget_bytes, struct event_sink *sink, struct target **out)
 {
 	CLEANUP(keys_free) struct target_keys keys = { 0 };
 
@@ -67,6 +67,7 @@ struct error *target_open(const struct target_spec *spec, const char *btf_path,
 		TRY(modules_prefetch(&target->threads.spaces.modules));
 	TRY(stacks_init(&target->threads.stacks, sink, target->namer));
 	TRY(loader_init(&target->loader, spec->kind, btf_path));
+	loader_fit_rings(&target->loader, rings_budget_bytes);
 	TRY(load(target, &keys));
 	TRY(links_attach_tracepoints(&target->links, target->bpf->obj));
 	*out = take_pointer(&target);

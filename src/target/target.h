@@ -32,7 +32,8 @@ struct target {
 
 /* Loads everything, and records nothing yet. `spec` and `sink` must outlive the target. */
 struct error *target_open(const struct target_spec *spec, const char *btf_path,
-			  struct event_sink *sink, struct target **out);
+			  uint64_t rings_budget_bytes, struct event_sink *sink,
+			  struct target **out);
 
 /* The root time namespace's CLOCK_MONOTONIC, which all events use. */
 uint64_t target_now_ns(const struct target *target);
