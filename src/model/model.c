@@ -111,6 +111,13 @@ struct error *model_add(struct model *model, const struct event *event)
 		model->stop_reason =
 			event->stop.reason ? MIN(event->stop.reason, STOP_SIGNAL) : STOP_SIGNAL;
 		return NULL;
+	case EVENT_span_source:
+	case EVENT_label:
+	case EVENT_span_begin:
+	case EVENT_span_end:
+	case EVENT_instant:
+	case EVENT_counter:
+	case EVENT_epoch:
 	case EVENT_TYPES:
 		break;
 	}

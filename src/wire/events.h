@@ -25,6 +25,13 @@
 	EVENT(stack, DEFINITION)       \
 	EVENT(object, DEFINITION)      \
 	EVENT(futex, DEFINITION)       \
+	EVENT(span_source, DEFINITION) \
+	EVENT(label, DEFINITION)       \
+	EVENT(span_begin, ACTIVITY)    \
+	EVENT(span_end, ACTIVITY)      \
+	EVENT(instant, ACTIVITY)       \
+	EVENT(counter, ACTIVITY)       \
+	EVENT(epoch, ACTIVITY)         \
 	EVENT(thread, ACTIVITY)        \
 	EVENT(exec, ACTIVITY)          \
 	EVENT(rename, ACTIVITY)        \
@@ -103,6 +110,71 @@
 	FIELD(UINT, frame) /* if it may be in a global: its symbol is "NAME+0xOFFSET" */ \
 	FIELD(UINT, file)  /* if it is in shared memory: a hash of the inode */      \
 	FIELD(UINT, offset)
+
+/*
+ * Spans. A source is one program's use of libwallpath: a fork or an exec makes a new one. All the
+ * calls that --span-function sees are one more source, whichever process makes them.
+ *
+ * Under the recorder, `thread` and the times are those of the kernel's events. A file that the
+ * library wrote alone has the target TARGET_LIBRARY and no kernel events: each thread has a
+ * `thread` event (ORIGIN_ATTACHED, STATE_RUNNING) just before its first use and nothing more, so
+ * what it did meanwhile is unknown. If that file is deterministic its `start` is at time 0, its
+ * threads are numbered from 1 by first use, and its pids, tids and wall clock are 0.
+ *
+ * A full buffer gives a `loss` of LOSS_EVENTS and a gap in `sequence`. After a loss, an attach or
+ * a fork, an end may lack its begin, and a parent or a cause may be absent. After a loss, a crash
+ * or the end of the capture, a begin may lack its end.
+ */
+#define WIRE_span_source(FIELD)                                                          \
+	FIELD(UINT, id)                                                                  \
+	FIELD(UINT, kind) /* enum span_source_kind */                                    \
+	FIELD(UINT, deterministic)                                                       \
+	FIELD(UINT, origin_ns)	 /* when its capture began, on the recording's clock */  \
+	FIELD(UINT, realtime_ns) /* the wall clock at `origin_ns`; 0 if that is turned off */
+
+/* What spans are called. Several labels may have the same texts. */
+#define WIRE_label(FIELD)  \
+	FIELD(UINT, id)    \
+	FIELD(TEXT, scope) \
+	FIELD(TEXT, name)
+
+/*
+ * What the five events below share.
+ *
+ * `sequence` rises from 1 in each thread of a source, or, if the source is deterministic, over all
+ * its threads, in the order of time. `id` is below 2^53 and unique in its source; outside
+ * deterministic mode it starts at random, so a cause that its own source lacks may be found in
+ * another. `parent` is the innermost nested span that the thread had open. `request` is inherited
+ * from it unless stated. `causes` holds up to 4 ids of earlier events, as little-endian 64-bit
+ * numbers: this event could not happen before them.
+ */
+#define WIRE_SPAN_FIELDS(FIELD) \
+	FIELD(UINT, source)     \
+	FIELD(UINT, thread)     \
+	FIELD(UINT, sequence)   \
+	FIELD(UINT, label)      \
+	FIELD(UINT, id)         \
+	FIELD(UINT, parent)     \
+	FIELD(UINT, request)    \
+	FIELD(UINT, resource)   \
+	FIELD(TEXT, causes)     \
+	FIELD(TEXT, payload)
+
+#define WIRE_span_begin(FIELD)  \
+	WIRE_SPAN_FIELDS(FIELD) \
+	FIELD(UINT, detached) /* it is nobody's parent, and any thread may end it */
+
+/* `id` is that of the begin. `label` and `parent` are 0, and `request` is 0 unless stated. */
+#define WIRE_span_end(FIELD) WIRE_SPAN_FIELDS(FIELD)
+
+#define WIRE_instant(FIELD) WIRE_SPAN_FIELDS(FIELD)
+
+#define WIRE_counter(FIELD)     \
+	WIRE_SPAN_FIELDS(FIELD) \
+	FIELD(INT, value) /* its level from now on */
+
+/* A boundary: an epoch, such as a frame, lasts until the next with its source, scope and name. */
+#define WIRE_epoch(FIELD) WIRE_SPAN_FIELDS(FIELD)
 
 /* A thread is seen for the first time, or joins the target. */
 #define WIRE_thread(FIELD)                                                  \

@@ -11,6 +11,13 @@ enum target_kind {
 	TARGET_THREADS = 3,
 	TARGET_CGROUPS = 4,
 	TARGET_ALL = 5,
+	TARGET_LIBRARY = 6, /* a program recorded itself with libwallpath: no kernel events */
+};
+
+enum span_source_kind {
+	SPAN_SOURCE_LIBRARY = 0,
+	/* Nested spans whose scope is "function" and whose name is the symbol as it was given. */
+	SPAN_SOURCE_FUNCTIONS = 1,
 };
 
 enum stop_reason {
