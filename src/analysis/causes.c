@@ -102,25 +102,54 @@ static void tally_free(struct tally *tally)
 	cpu_time_free(&tally->cpu_time);
 }
 
-struct error *explain(const struct model *model, const struct subject_options *options,
-		      struct explanation *out)
+/* The path is that of the spans or, if there are none, that of `subject`. */
+static struct error *sum_path(const struct model *model, const struct subject *subject,
+			      const struct timed_span *spans, size_t count, struct explanation *out)
 {
 	CLEANUP(tally_free) struct tally tally = { out, { model, charge_cpu, &tally } };
+	struct step_handler handler = { on_step, &tally };
 
 	*out = (struct explanation){
 		.model = model,
+		.subject = *subject,
+		.wall_ns = count ? 0 : subject->to_ns - subject->from_ns,
 		.causes = SET_KEYED(struct cause, ns),
 		.hops = EMPTY_HOPS,
 		.blames = SET_KEYED(struct blame, ns),
 	};
+	for (size_t i = 0; i < count; i++)
+		out->wall_ns += spans[i].to_ns - spans[i].from_ns;
 	cpu_time_init(&tally.cpu_time);
-	TRY(subject_choose(model, options, &out->subject));
-	out->wall_ns = out->subject.to_ns - out->subject.from_ns;
-	TRY(path_walk(model, &out->subject, &out->hops, (struct step_handler){ on_step, &tally }));
+	TRY(count ? path_walk_spans(model, spans, count, &out->hops, handler) :
+		    path_walk(model, subject, &out->hops, handler));
 	TRY(cpu_time_finish(&tally.cpu_time));
 	set_sort(&out->causes, larger_cause_first);
 	set_sort(&out->blames, by_cause_then_size);
 	return NULL;
+}
+
+struct error *explain_spans(const struct model *model, const struct timed_span *spans, size_t count,
+			    struct explanation *out)
+{
+	struct subject first = subject_of_span(model, spans);
+
+	return sum_path(model, &first, spans, count, out);
+}
+
+struct error *explain(const struct model *model, const struct subject_options *options,
+		      struct explanation *out)
+{
+	CLEANUP(span_choice_free) struct span_choice choice = { 0 };
+	struct subject subject;
+
+	*out = (struct explanation){ 0 };
+	if (subject_is_spans(model, options)) {
+		TRY(spans_choose(model, options, &choice));
+		subject = subject_of_choice(model, options, &choice);
+	} else {
+		TRY(subject_choose(model, options, &subject));
+	}
+	return sum_path(model, &subject, choice.all.items, choice.slow_count, out);
 }
 
 const struct blame *cause_blames(const struct explanation *explanation, const struct cause *cause,

@@ -33,6 +33,10 @@ struct explanation {
 struct error *explain(const struct model *model, const struct subject_options *options,
 		      struct explanation *out);
 
+/* Sums the paths of one or more spans. */
+struct error *explain_spans(const struct model *model, const struct timed_span *spans, size_t count,
+			    struct explanation *out);
+
 static inline const struct cause *cause_at(const struct explanation *explanation, size_t index)
 {
 	return set_item(&explanation->causes, (uint32_t)index + 1);

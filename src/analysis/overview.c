@@ -86,6 +86,11 @@ static struct thread_times times_of(const struct model *model, const struct thre
 	return times;
 }
 
+static struct cell time_cell(const struct model *model, uint64_t ns)
+{
+	return model->target == TARGET_LIBRARY ? NULL_CELL : CELL(NS, ns);
+}
+
 struct error *threads_table(const struct model *model, struct table **out)
 {
 	static const struct column columns[] = {
@@ -102,8 +107,9 @@ struct error *threads_table(const struct model *model, struct table **out)
 	array_sort(&all, most_cpu_first);
 	TRY(TABLE_NEW(columns, out));
 	array_for_each(times, &all)
-		TRY(TABLE_ADD(*out, CELL(NS, times->cpu_ns), CELL(NS, times->runqueue_ns),
-			      CELL(NS, times->blocked_ns), CELL(THREAD, times->thread)));
+		TRY(TABLE_ADD(*out, time_cell(model, times->cpu_ns),
+			      time_cell(model, times->runqueue_ns),
+			      time_cell(model, times->blocked_ns), CELL(THREAD, times->thread)));
 	return NULL;
 }
 

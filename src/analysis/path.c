@@ -2,81 +2,19 @@
 
 #include "analysis/ahead.h"
 #include "analysis/handoff.h"
-#include "base/text.h"
-
-#define CAUSE_TEXTS(kind, name, words) [CAUSE_##kind] = { name, words },
-static const struct {
-	const char *name, *words;
-} texts[] = { CAUSE_KINDS(CAUSE_TEXTS) };
-
-const char *cause_kind_name(enum cause_kind kind)
-{
-	return texts[kind].name;
-}
-
-const char *cause_kind_words(enum cause_kind kind)
-{
-	return texts[kind].words;
-}
-
-/* What counts as "just before" and "right after". */
-#define MOMENT_NS 100000000ULL
-
-bool wait_was_cut_off(const struct model *model, const struct wait *wait)
-{
-	const struct arrival *arrival = arrival_of(model, wait);
-
-	if (!wait->arrival)
-		return true;
-	/* Ctrl-C reaches the target a moment before it ends the recording. */
-	return model->stop_reason == STOP_SIGNAL && model->target == TARGET_COMMAND &&
-	       arrival->source == WAKE_TASK && !thread_is_recorded(model, arrival->waker) &&
-	       wait->woken_ns + MOMENT_NS > model->end_ns &&
-	       wait->woken_ns - wait->left_ns > MOMENT_NS;
-}
-
-enum cause_kind wait_cause(const struct model *model, const struct wait *wait)
-{
-	const struct departure *departure = departure_of(model, wait);
-	const struct arrival *arrival = arrival_of(model, wait);
-
-	if (departure->state == STATE_UNKNOWN)
-		return CAUSE_UNKNOWN;
-	if (departure->state == STATE_STOPPED)
-		return CAUSE_STOPPED;
-	/* Most of an fsync on ext4 is a plain wait for the journal's thread. */
-	if (departure->state == STATE_IO_WAIT || arrival->source == WAKE_BLOCK ||
-	    (arrival->waker &&
-	     text_starts_with(model_thread(model, arrival->waker)->name, "jbd2/")))
-		return CAUSE_DISK;
-	if (wait_was_cut_off(model, wait))
-		return departure->kind == WAIT_SLEEP ? CAUSE_TIMER : CAUSE_UNKNOWN;
-	switch (arrival->source) {
-	case WAKE_TASK:
-		return thread_is_recorded(model, arrival->waker) ? CAUSE_CPU : CAUSE_EXTERNAL;
-	case WAKE_TIMER:
-		return CAUSE_TIMER;
-	case WAKE_NETWORK:
-		return CAUSE_NETWORK;
-	case WAKE_NONE:
-		return CAUSE_UNKNOWN;
-	default:
-		if (departure->kind == WAIT_SOCKET)
-			return CAUSE_NETWORK;
-		return departure->kind == WAIT_FILE && arrival->source == WAKE_DEVICE ?
-			       CAUSE_DISK :
-			       CAUSE_EXTERNAL;
-	}
-}
+#include "analysis/stated.h"
 
 /* A thread that the walk is on, or will return to at `limit_ns` of the level above. */
 struct level {
 	uint32_t thread, via;
 	uint64_t limit_ns;
 	bool is_exact;
+	bool is_elsewhere; /* at other work, which the subject is queued behind */
 };
 
 struct visit {
+	size_t round;	      /* the rest is valid only for this one of the walk's subjects */
+	size_t causes_before; /* how many of its stated causes the walk has yet to pass */
 	size_t waits_before;  /* how many of its waits began before the walk's time */
 	uint64_t followed_ns; /* when a wait of it was last followed */
 	uint32_t depth;	      /* of its hop in the chain, if it is still there */
@@ -91,7 +29,26 @@ struct walk {
 	ARRAY(struct level) levels;
 	ARRAY(uint32_t) chain; /* the hops of the top level, from the subject on */
 	struct visit *visits;
+	size_t round;
 };
+
+/* Set up on first use, so that a short span costs nothing for the threads that it never meets. */
+static struct visit *visit_of(struct walk *walk, uint32_t number)
+{
+	const struct thread *thread = model_thread(walk->model, number);
+	struct visit *visit = &walk->visits[number];
+
+	if (visit->round == walk->round)
+		return visit;
+	*visit = (struct visit){
+		walk->round,
+		.waits_before = array_lower_bound(&thread->waits, left_ns, walk->now_ns),
+	};
+	if (walk->subject->kind == SUBJECT_SPANS)
+		visit->causes_before =
+			array_lower_bound(&thread->spans.causes, time_ns, walk->now_ns + 1);
+	return visit;
+}
 
 static struct error *step_back(struct walk *walk, enum cause_kind kind, uint64_t from_ns,
 			       const struct wait *wait)
@@ -127,7 +84,7 @@ static struct error *set_chain(struct walk *walk, uint32_t via)
 		const struct hop *hop = hop_at(walk->hops, via);
 
 		walk->chain.items[depth - 1] = via;
-		walk->visits[hop->thread].depth = hop->depth;
+		visit_of(walk, hop->thread)->depth = hop->depth;
 		via = hop->previous;
 	}
 	return NULL;
@@ -141,7 +98,7 @@ static struct error *move_to(struct walk *walk, uint32_t thread, uint32_t via)
 
 	TRY(set_chain(walk, via));
 
-	uint32_t depth = walk->visits[thread].depth;
+	uint32_t depth = visit_of(walk, thread)->depth;
 
 	if (depth && depth <= walk->chain.count) {
 		const struct hop *hop = hop_at(walk->hops, walk->chain.items[depth - 1]);
@@ -154,10 +111,19 @@ static struct error *move_to(struct walk *walk, uint32_t thread, uint32_t via)
 	return NULL;
 }
 
+static struct error *add_hop(struct walk *walk, struct hop hop, uint32_t *via)
+{
+	*via = set_add(walk->hops, &hop);
+	TRY_ALLOC(*via);
+	((struct hop *)set_item(walk->hops, *via))->depth =
+		hop.previous ? hop_at(walk->hops, hop.previous)->depth + 1 : 1;
+	return NULL;
+}
+
 static struct error *follow(struct walk *walk, const struct wait *wait, struct handoff handoff)
 {
 	struct level level = *array_last(&walk->levels);
-	struct visit *visit = &walk->visits[level.thread];
+	struct visit *visit = visit_of(walk, level.thread);
 
 	/* Threads that seem to wake each other in no time at all can come only from a faulty
 	 * recording. */
@@ -165,14 +131,13 @@ static struct error *follow(struct walk *walk, const struct wait *wait, struct h
 		return step_within_limit(walk, CAUSE_UNKNOWN, wait->left_ns, wait);
 	visit->followed_ns = walk->now_ns;
 
-	uint32_t via = set_add(walk->hops,
-			       &(struct hop){ wait_object(walk->model, wait), level.via,
-					      level.thread, departure_of(walk->model, wait)->stack,
-					      wait_kind_of(walk->model, wait) });
+	uint32_t via;
 
-	TRY_ALLOC(via);
-	((struct hop *)set_item(walk->hops, via))->depth =
-		level.via ? hop_at(walk->hops, level.via)->depth + 1 : 1;
+	TRY(add_hop(walk,
+		    (struct hop){ wait_object(walk->model, wait), level.via, level.thread,
+				  departure_of(walk->model, wait)->stack,
+				  wait_kind_of(walk->model, wait) },
+		    &via));
 	if (!handoff.stays) {
 		level.limit_ns = MAX(level.limit_ns, handoff.limit_ns);
 		level.is_exact |= handoff.is_exact;
@@ -235,8 +200,13 @@ static struct error *explain_blocked(struct walk *walk, const struct thread *thr
 	const struct level *level = array_last(&walk->levels);
 	enum cause_kind kind = wait_cause(model, wait);
 
-	if (kind == CAUSE_CPU)
-		return follow(walk, wait, handoff_judge(model, thread, wait, level->limit_ns));
+	if (kind == CAUSE_CPU) {
+		struct handoff handoff = handoff_judge(model, thread, wait, level->limit_ns);
+
+		handoff.stays |=
+			walk->levels.count == 1 && brought_span(model, walk->subject, thread, wait);
+		return follow(walk, wait, handoff);
+	}
 
 	uint32_t child = kind == CAUSE_UNKNOWN && wait_was_cut_off(model, wait) ?
 				 awaited_child(walk, thread, wait) :
@@ -270,12 +240,72 @@ static struct error *explain_birth(struct walk *walk, const struct thread *threa
 	return step_within_limit(walk, CAUSE_UNKNOWN, 0, NULL);
 }
 
+/*
+ * From the cause to the effect the path is on this thread, whatever it does. Before that it is on
+ * the cause's: for good if the work came from there, and otherwise as for a wait.
+ */
+static struct error *follow_stated(struct walk *walk, const struct stated_cause *stated)
+{
+	const struct spans *spans = &walk->model->spans;
+	struct level here = *array_last(&walk->levels);
+	struct stated_verdict verdict =
+		stated_judge(walk->model, walk->subject, here.thread, stated, here.is_elsewhere);
+	bool is_queue = verdict.role == STATED_QUEUE;
+	uint32_t via, named = is_queue ? stated->effect : stated->cause;
+
+	if (verdict.role == STATED_IGNORED)
+		return NULL;
+	TRY(add_hop(walk,
+		    (struct hop){ label_at(spans, mark_at(spans, named)->label)->name, here.via,
+				  is_queue ? stated->cause_thread : here.thread, verdict.stack,
+				  is_queue ? WAIT_QUEUE : WAIT_STATED },
+		    &via));
+	if (!is_queue)
+		TRY_ALLOC(array_push(&walk->levels,
+				     (struct level){ here.thread, here.via,
+						     MAX(here.limit_ns, verdict.since_ns), true,
+						     here.is_elsewhere }));
+	TRY(move_to(walk, stated->cause_thread, is_queue ? here.via : via));
+	TRY_ALLOC(array_push(&walk->levels,
+			     (struct level){ here.thread, is_queue ? via : here.via,
+					     MAX(here.limit_ns, stated->cause_ns), true, true }));
+	return NULL;
+}
+
+/* Of the causes that the thread stated just now, the last to happen is the one that held it up. */
+static const struct stated_cause *take_stated(const struct walk *walk, const struct thread *thread,
+					      struct visit *visit)
+{
+	const struct stated_cause *last = NULL;
+
+	for (; visit->causes_before; visit->causes_before--) {
+		const struct stated_cause *stated =
+			&thread->spans.causes.items[visit->causes_before - 1];
+
+		if (stated->time_ns < walk->now_ns)
+			break;
+		if (stated->time_ns == walk->now_ns &&
+		    thread_is_recorded(walk->model, stated->cause_thread) &&
+		    (!last || stated->cause_ns > last->cause_ns))
+			last = stated;
+	}
+	return last;
+}
+
 static struct error *advance(struct walk *walk)
 {
 	uint32_t number = array_last(&walk->levels)->thread;
 	const struct thread *thread = model_thread(walk->model, number);
-	size_t *before = &walk->visits[number].waits_before;
+	struct visit *visit = visit_of(walk, number);
+	const struct stated_cause *stated = take_stated(walk, thread, visit);
+	size_t *before = &visit->waits_before;
+	/* A step on a CPU, or in a gap of the recording, stops at the next stated cause. */
+	uint64_t stated_ns = visit->causes_before ?
+				     thread->spans.causes.items[visit->causes_before - 1].time_ns :
+				     0;
 
+	if (stated)
+		return follow_stated(walk, stated);
 	if (walk->now_ns <= thread->first_ns)
 		return explain_birth(walk, thread);
 	if (walk->now_ns > thread->last_ns)
@@ -286,8 +316,11 @@ static struct error *advance(struct walk *walk)
 	const struct wait *wait = *before ? &thread->waits.items[*before - 1] : NULL;
 
 	if (!wait || wait->ran_ns < walk->now_ns)
-		return step_within_limit(walk, CAUSE_CPU, wait ? wait->ran_ns : thread->first_ns,
+		return step_within_limit(walk, CAUSE_CPU,
+					 MAX(stated_ns, wait ? wait->ran_ns : thread->first_ns),
 					 NULL);
+	if (stated_ns > wait->left_ns && departure_of(walk->model, wait)->state == STATE_UNKNOWN)
+		return step_within_limit(walk, CAUSE_UNKNOWN, stated_ns, wait);
 	if (wait->woken_ns < walk->now_ns)
 		return explain_runnable(walk, thread, wait);
 	return explain_blocked(walk, thread, wait);
@@ -300,32 +333,57 @@ static void walk_free(struct walk *walk)
 	free(walk->visits);
 }
 
-struct error *path_walk(const struct model *model, const struct subject *subject, struct set *hops,
-			struct step_handler handler)
+static struct error *walk_init(struct walk *walk, const struct model *model, struct set *hops,
+			       struct step_handler handler)
 {
-	CLEANUP(walk_free)
-	struct walk walk = {
-		model,		subject,
-		hops,		handler,
-		subject->to_ns, .visits = calloc(model->threads.count + 1, sizeof(*walk.visits)),
-	};
+	*walk = (struct walk){ model, .hops = hops, .handler = handler,
+			       .visits = calloc(model->threads.count + 1, sizeof(*walk->visits)) };
+	TRY_ALLOC(walk->visits);
+	return NULL;
+}
 
-	TRY_ALLOC(walk.visits &&
-		  array_push(&walk.levels,
+static struct error *walk_subject(struct walk *walk, const struct subject *subject)
+{
+	walk->subject = subject;
+	walk->now_ns = subject->to_ns;
+	walk->chain.count = 0;
+	walk->round++;
+	TRY_ALLOC(array_push(&walk->levels,
 			     (struct level){ subject->thread, .limit_ns = subject->from_ns }));
 	if (subject->last_thread)
 		TRY_ALLOC(array_push(
-			&walk.levels,
+			&walk->levels,
 			(struct level){ subject->last_thread,
 					.limit_ns = MAX(subject->exit_ns, subject->from_ns),
 					.is_exact = true }));
-	array_for_each(thread, &model->threads)
-		walk.visits[thread_number(model, thread)].waits_before = thread->waits.count;
-	while (walk.levels.count) {
-		if (walk.now_ns <= array_last(&walk.levels)->limit_ns)
-			walk.levels.count--;
+	while (walk->levels.count) {
+		if (walk->now_ns <= array_last(&walk->levels)->limit_ns)
+			walk->levels.count--;
 		else
-			TRY(advance(&walk));
+			TRY(advance(walk));
+	}
+	return NULL;
+}
+
+struct error *path_walk(const struct model *model, const struct subject *subject, struct set *hops,
+			struct step_handler handler)
+{
+	CLEANUP(walk_free) struct walk walk = { 0 };
+
+	TRY(walk_init(&walk, model, hops, handler));
+	return walk_subject(&walk, subject);
+}
+
+struct error *path_walk_spans(const struct model *model, const struct timed_span *spans,
+			      size_t count, struct set *hops, struct step_handler handler)
+{
+	CLEANUP(walk_free) struct walk walk = { 0 };
+	struct subject subject;
+
+	TRY(walk_init(&walk, model, hops, handler));
+	for (size_t i = 0; i < count; i++) {
+		subject = subject_of_span(model, &spans[i]);
+		TRY(walk_subject(&walk, &subject));
 	}
 	return NULL;
 }

@@ -1,6 +1,6 @@
 /* The critical path: the walk from a subject's end back to its start, across threads. */
 #pragma once
-#include "analysis/subject.h"
+#include "analysis/span_choice.h"
 
 /* The name in JSON, and the words for people. */
 #define CAUSE_KINDS(KIND)                         \
@@ -59,9 +59,16 @@ struct step_handler {
 struct error *path_walk(const struct model *model, const struct subject *subject, struct set *hops,
 			struct step_handler handler);
 
+/* The same for each span in turn. Only the path of a span follows stated causes. */
+struct error *path_walk_spans(const struct model *model, const struct timed_span *spans,
+			      size_t count, struct set *hops, struct step_handler handler);
+
 /* What ended a wait. CAUSE_CPU stands for a recorded thread, whose time the path goes on to follow.
  */
 enum cause_kind wait_cause(const struct model *model, const struct wait *wait);
+
+/* What counts as "just before" and "right after". */
+#define MOMENT_NS 100000000ULL
 
 /* Whether Ctrl-C or the recording's end came before whatever the wait was for. */
 bool wait_was_cut_off(const struct model *model, const struct wait *wait);

@@ -1,5 +1,6 @@
 #include "analysis/subject.h"
 
+#include "analysis/span_choice.h"
 #include "base/units.h"
 
 uint64_t recording_origin_ns(const struct model *model)
@@ -142,11 +143,23 @@ static void choose_command(const struct model *model, struct subject *subject)
 	}
 }
 
+static struct error *choose_slowest_span(const struct model *model,
+					 const struct subject_options *options, struct subject *out)
+{
+	CLEANUP(span_choice_free) struct span_choice choice = { 0 };
+
+	TRY(spans_choose(model, options, &choice));
+	*out = subject_of_choice(model, options, &choice);
+	return NULL;
+}
+
 struct error *subject_choose(const struct model *model, const struct subject_options *options,
 			     struct subject *out)
 {
 	uint64_t origin_ns = recording_origin_ns(model);
 
+	if (subject_is_spans(model, options))
+		return choose_slowest_span(model, options, out);
 	*out = (struct subject){
 		.from_ns = origin_ns + options->from_ns,
 		.to_ns = options->to_ns ? MIN(origin_ns + options->to_ns, model->end_ns) :

@@ -8,9 +8,11 @@ extern const struct view cpu_view;
 extern const struct view waits_view;
 extern const struct view runqueue_view;
 extern const struct view locks_view;
+extern const struct view spans_view;
 
 const struct view *const views[] = {
-	&path_view, &states_view, &cpu_view, &waits_view, &runqueue_view, &locks_view, NULL,
+	&path_view,	&states_view, &cpu_view,   &waits_view,
+	&runqueue_view, &locks_view,  &spans_view, NULL,
 };
 
 const struct view *view_find(const char *name)

@@ -17,6 +17,9 @@ enum {
 	KEY_THREAD,
 	KEY_FROM,
 	KEY_TO,
+	KEY_SPAN,
+	KEY_SLOWEST,
+	KEY_REQUEST,
 	KEY_JSON,
 	KEY_RESULT,
 	KEY_LIMIT,
@@ -54,6 +57,10 @@ static const struct argp_option subject_flags[] = {
 	{ "thread", KEY_THREAD, "TID", 0, "this thread" },
 	{ "from", KEY_FROM, "DURATION", 0, "from this long after the recording's start" },
 	{ "to", KEY_TO, "DURATION", 0, "up to this long after the recording's start" },
+	{ "span", KEY_SPAN, "NAME", 0,
+	  "the slowest 1% of the spans or epochs called NAME or SCOPE:NAME" },
+	{ "slowest", KEY_SLOWEST, "N", 0, "the slowest N spans" },
+	{ "request", KEY_REQUEST, "ID", 0, "the spans of this request" },
 	{ 0 },
 };
 
@@ -182,6 +189,13 @@ static struct error *take_reading_flag(struct invocation *invocation, int key, c
 		return parse_duration(value, &invocation->view.subject.from_ns);
 	case KEY_TO:
 		return parse_positive_duration(value, &invocation->view.subject.to_ns);
+	case KEY_SPAN:
+		invocation->view.subject.span = value;
+		return *value ? NULL : error_new("the name is empty");
+	case KEY_SLOWEST:
+		return parse_uint32(value, 1, INT_MAX, &invocation->view.subject.slowest);
+	case KEY_REQUEST:
+		return parse_number(value, 1, UINT64_MAX, &invocation->view.subject.request);
 	case KEY_PID:
 		return parse_uint32(value, 1, INT_MAX, &filter->pid);
 	case KEY_TID:

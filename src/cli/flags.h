@@ -5,7 +5,7 @@
 enum flag_group {
 	FLAGS_TARGET = 1 << 0,	  /* -p, -t, --cgroup, --all, -d, and a command after -- */
 	FLAGS_RECORDING = 1 << 1, /* -o, and what to record */
-	FLAGS_SUBJECT = 1 << 2,	  /* --thread, --from, --to */
+	FLAGS_SUBJECT = 1 << 2,	  /* --thread, --from, --to, --span, --slowest, --request */
 	FLAGS_RESULT = 1 << 3,	  /* --json, --result */
 	FLAGS_LIMIT = 1 << 4,	  /* --limit */
 	FLAGS_FILTER = 1 << 5,	  /* --pid, --tid, --no-stacks, --each */

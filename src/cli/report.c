@@ -59,10 +59,11 @@ static struct error *choose_view(struct invocation *invocation, const struct vie
 			error_new("the view '%s' is a stack profile, not a table", (*view)->name),
 			"try: wallpath export --format folded --view %s", (*view)->name);
 	if (!err && *view != view_find("path") &&
-	    (subject->tid || subject->from_ns || subject->to_ns))
+	    (subject->tid || subject->from_ns || subject->to_ns || subject->span ||
+	     subject->slowest || subject->request))
 		err = error_hint(
 			error_new(
-				"--thread, --from and --to choose the subject of the critical path, which '%s' does not use",
+				"--span, --slowest, --request, --thread, --from and --to choose the subject of the critical path, which '%s' does not use",
 				(*view)->name),
 			"--pid, --tid, --min and --max narrow this view");
 	if (err)

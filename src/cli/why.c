@@ -1,6 +1,7 @@
 #include "analysis/overview.h"
 #include "cli/flags.h"
 #include "export/json.h"
+#include "export/text_contrast.h"
 #include "export/text_story.h"
 
 static const struct syntax syntax = {
@@ -20,6 +21,7 @@ static struct error *subject_record(const struct explanation *explanation, struc
 		[SUBJECT_COMMAND] = "command",
 		[SUBJECT_THREAD] = "thread",
 		[SUBJECT_BUSIEST_THREAD] = "least_idle_thread",
+		[SUBJECT_SPANS] = "spans",
 	};
 	const struct subject *subject = &explanation->subject;
 	uint64_t origin_ns = recording_origin_ns(explanation->model);
@@ -30,22 +32,32 @@ static struct error *subject_record(const struct explanation *explanation, struc
 			 CELL(NS, subject->to_ns - origin_ns));
 }
 
-static struct error *print_json(FILE *out, const struct explanation *explanation)
+/* `contrast` is NULL unless the subject is spans. */
+static struct error *print_json(FILE *out, const struct explanation *explanation,
+				const struct contrast *contrast)
 {
-	static const struct column columns[] = {
-		{ "schema" }, { "wall_ns" }, { "subject" }, { "causes" }, { "quality" }
-	};
+	static const struct column columns[] = { { "schema" },	  { "wall_ns" }, { "subject" },
+						 { "causes" },	  { "quality" }, { "spans" },
+						 { "comparison" } };
 	AUTO(table) *subject = NULL;
 	AUTO(table) *causes = NULL;
 	AUTO(table) *quality = NULL;
+	AUTO(table) *spans = NULL;
+	AUTO(table) *comparison = NULL;
 	AUTO(table) *answer = NULL;
 
 	TRY(subject_record(explanation, &subject));
 	TRY(causes_table(explanation, &causes));
 	TRY(quality_record(explanation->model, &quality));
+	if (contrast) {
+		TRY(slow_spans_table(contrast, &spans));
+		TRY(contrast_record(contrast, &comparison));
+	}
 	TRY(TABLE_NEW(columns, &answer));
 	TRY(TABLE_ADD(answer, CELL(NUMBER, JSON_SCHEMA), CELL(NS, explanation->wall_ns),
-		      RECORD_CELL(&subject), TABLE_CELL(&causes), RECORD_CELL(&quality)));
+		      RECORD_CELL(&subject), TABLE_CELL(&causes), RECORD_CELL(&quality),
+		      spans ? TABLE_CELL(&spans) : NULL_CELL,
+		      comparison ? RECORD_CELL(&comparison) : NULL_CELL));
 	json_write_record(out, explanation->model, answer);
 	return NULL;
 }
@@ -55,13 +67,22 @@ static struct error *run(struct invocation *invocation)
 	AUTO(model) *model = NULL;
 	CLEANUP(explanation_free) struct explanation explanation = { 0 };
 	CLEANUP(story_free) struct story story = { 0 };
+	CLEANUP(contrast_free) struct contrast contrast = { 0 };
 
 	TRY(parse_arguments(invocation, &syntax, NULL));
 	TRY(obtain_model(invocation, 0, &model));
 	TRY(explain(model, &invocation->view.subject, &explanation));
+
+	bool is_spans = explanation.subject.kind == SUBJECT_SPANS;
+
+	if (is_spans)
+		TRY(contrast_spans(&explanation, &invocation->view.subject, &contrast));
 	if (invocation->wants_json)
-		return print_json(invocation->screen.out, &explanation);
+		return print_json(invocation->screen.out, &explanation,
+				  is_spans ? &contrast : NULL);
 	TRY(story_tell(&explanation, &story));
+	if (is_spans)
+		return text_write_contrast(&invocation->screen, &contrast, &story);
 	return text_write_story(&invocation->screen, &story);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "export/text_contrast.h"
 #include "export/text_table.h"
 
 enum {
@@ -204,6 +205,14 @@ static void write_headline(const struct screen *screen, const struct story *stor
 	snprintf(chain, sizeof(chain), "%s accounts for %s:",
 		 story->chain_end.ns > explanation->wall_ns / 2 ? "One chain" : "The largest chain",
 		 format_share(story->chain_end.ns, explanation->wall_ns).text);
+	if (subject->kind == SUBJECT_SPANS) {
+		char spans[256];
+
+		name_span_subject(subject, spans, sizeof(spans));
+		screen_paragraph(screen, STRONG, "%s took %s%s. %s", spans, wall.text,
+				 subject->spans.count > 1 ? " in all" : "", chain);
+		return;
+	}
 	if (subject->kind != SUBJECT_COMMAND) {
 		screen_paragraph(screen, STRONG, "Thread %u (%s) was followed for %s. %s",
 				 thread->tid, thread->name, wall.text, chain);

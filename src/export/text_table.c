@@ -159,6 +159,10 @@ static void write_warnings(const struct screen *screen, const struct model *mode
 			"The recorder fell behind and lost %s events, %s of them stacks. What they covered shows as unknown, or with no stack.",
 			format_count(quality->events_lost).text,
 			format_count(quality->losses[LOSS_STACKS]).text);
+	if (model->target == TARGET_LIBRARY)
+		screen_paragraph(
+			screen, PLAIN,
+			"The application recorded itself, with no kernel events, so whether its threads ran or waited is unknown. `wallpath record` shows that.");
 	if (warning)
 		screen_paragraph(screen, STRONG, "The recorder warned: %s.", warning);
 }

@@ -34,6 +34,12 @@ struct error *add_object(struct model *model, const struct event_object *event);
 struct error *add_futex(struct model *model, const struct event_futex *event);
 struct error *assign_objects(struct model *model);
 
+/* spans.c: the application's own events. */
+struct error *add_span_source(struct model *model, const struct event_span_source *event);
+struct error *add_label(struct model *model, const struct event_label *event);
+struct error *add_span_event(struct model *model, uint64_t time_ns, const struct event *event);
+struct error *resolve_causes(struct model *model);
+
 /* NULL without memory. */
 static inline const char *model_text(struct model *model, struct wire_text text)
 {

@@ -114,6 +114,11 @@ struct error *add_thread(struct model *model, uint64_t time_ns, const struct eve
 	TRY(append(model, event->id, &thread));
 	if (thread.origin == ORIGIN_COMMAND)
 		model->command_thread = (uint32_t)model->threads.count;
+	/* With no kernel events, all that a thread does is a gap in the recording. */
+	if (model->target == TARGET_LIBRARY)
+		return begin_wait(model, time_ns,
+				  &(struct departure){ .thread = (uint32_t)model->threads.count,
+						       .state = STATE_UNKNOWN });
 	if (thread.origin == ORIGIN_OUTSIDE || event->state == STATE_RUNNING)
 		return NULL;
 	return begin_wait(

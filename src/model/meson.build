@@ -1,5 +1,6 @@
 model_dep = declare_dependency(
   dependencies: store_dep,
   link_with: static_library('model',
+    'event_log.c', 'spans.c',
     'borrow.c', 'definitions.c', 'lives.c', 'model.c', 'objects.c', 'schedule.c', 'stacks.c', 'wait_kind.c',
     dependencies: store_dep))

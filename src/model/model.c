@@ -12,6 +12,7 @@ struct error *model_new(struct model **out)
 	*model = (struct model){
 		.departures = SET_KEYED(struct departure, stack),
 		.arrivals = SET_OF(struct arrival),
+		.spans.labels = SET_OF(struct span_label),
 	};
 	objects_init(&model->objects);
 	stack_table_init(&model->stacks);
@@ -21,7 +22,7 @@ struct error *model_new(struct model **out)
 static struct error *add_start(struct model *model, uint64_t time_ns,
 			       const struct event_start *event)
 {
-	model->target = event->target <= TARGET_ALL ? event->target : TARGET_NONE;
+	model->target = event->target <= TARGET_LIBRARY ? event->target : TARGET_NONE;
 	model->command_pid = (uint32_t)event->command_pid;
 	model->sample_period_ns = MIN(event->sample_period_ns, UINT32_MAX);
 	model->realtime_ns = event->realtime_ns;
@@ -112,12 +113,15 @@ struct error *model_add(struct model *model, const struct event *event)
 			event->stop.reason ? MIN(event->stop.reason, STOP_SIGNAL) : STOP_SIGNAL;
 		return NULL;
 	case EVENT_span_source:
+		return add_span_source(model, &event->span_source);
 	case EVENT_label:
+		return add_label(model, &event->label);
 	case EVENT_span_begin:
 	case EVENT_span_end:
 	case EVENT_instant:
 	case EVENT_counter:
 	case EVENT_epoch:
+		return add_span_event(model, time_ns, event);
 	case EVENT_TYPES:
 		break;
 	}
@@ -149,6 +153,7 @@ struct error *model_finish(struct model *model)
 		thread->has_ended = had_ended;
 		count_borrowing(model, thread);
 	}
+	TRY(resolve_causes(model));
 	return assign_objects(model);
 }
 
@@ -209,6 +214,8 @@ void model_free(struct model *model)
 		array_free(&thread->migrations);
 		array_free(&thread->throttles);
 		array_free(&thread->priorities);
+		array_free(&thread->spans.causes);
+		array_free(&thread->spans.nestings);
 	}
 	array_for_each(cpu, &model->cpus)
 		array_free(&cpu->tenures);
@@ -219,6 +226,7 @@ void model_free(struct model *model)
 	set_free(&model->arrivals);
 	map_free(&model->thread_by_id);
 	map_free(&model->process_by_pid);
+	spans_free(&model->spans);
 	objects_free(&model->objects);
 	definitions_free(&model->definitions);
 	stack_table_free(&model->stacks);

@@ -5,6 +5,7 @@
 #pragma once
 #include "model/definitions.h"
 #include "model/objects.h"
+#include "model/spans.h"
 #include "model/wait_kind.h"
 
 enum {
@@ -100,6 +101,7 @@ struct thread {
 	ARRAY(struct priority) priorities; /* each differs from the one before */
 	uint32_t first_cpu;		   /* 1 + the CPU that it was on at `first_ns`, or 0 */
 	uint32_t pending_waker_stack;
+	struct thread_spans spans;
 };
 
 /* Who had a CPU up to a moment. The list has no holes while a target thread waits for that CPU. */
@@ -142,6 +144,7 @@ struct model {
 	struct stack_table stacks;
 	struct definitions definitions;
 	struct objects objects;
+	struct spans spans;
 	struct quality quality;
 
 	/* Of the file, if it came from one. */

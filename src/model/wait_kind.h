@@ -20,12 +20,20 @@
 	KIND(POLL, "poll", "in poll")                     \
 	KIND(SLEEP, "sleep", "in a sleep")                \
 	KIND(SIGNAL, "signal", "for a signal")            \
+	KIND(QUEUE, "other", "in a queue")                \
+	KIND(STATED, "other", "for a stated cause")       \
 	KIND(GIL, "gil", "for the GIL")
 
 #define WAIT_ENUMERATOR(kind, name, words) WAIT_##kind,
 enum wait_kind {
 	WAIT_KINDS(WAIT_ENUMERATOR) WAIT_KIND_COUNT
 };
+
+static inline _Bool wait_is_for_lock(enum wait_kind kind)
+{
+	return kind == WAIT_MUTEX || kind == WAIT_RWLOCK || kind == WAIT_FILE_LOCK ||
+	       kind == WAIT_GIL;
+}
 
 struct departure;
 struct model;
