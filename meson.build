@@ -16,6 +16,7 @@ add_project_arguments(
   language: 'c')
 
 subdir('src')
+subdir('client')
 executable('wallpath', cli_sources, dependencies: [record_dep, export_dep], install: true)
 
 if get_option('tests')

@@ -73,6 +73,9 @@ int wallpath_flush(void);
 /* Completes the output file, as exit() does, and records no more to it. 0, or a negative errno. */
 int wallpath_finish(void);
 
+/* The first thing that went wrong, in words, or NULL. The library never prints. */
+const char *wallpath_error(void);
+
 /* How many events this process has dropped. */
 uint64_t wallpath_dropped(void);
 
@@ -161,11 +164,12 @@ namespace wallpath
 {
 
 /* A nested span that ends with its C++ scope. */
-class scoped_span {
-public:
+class scoped_span
+{
+      public:
 	scoped_span(const char *scope, const char *name,
 		    const wallpath_details *details = nullptr) noexcept
-		: span_(wallpath_span_begin_with(scope, name, details))
+	    : span_(wallpath_span_begin_with(scope, name, details))
 	{
 	}
 	~scoped_span()
@@ -180,11 +184,11 @@ public:
 		return span_;
 	}
 
-private:
+      private:
 	wallpath_span span_;
 };
 
-}
+} // namespace wallpath
 
 #define WALLPATH_JOIN_(a, b) a##b
 #define WALLPATH_GUARD_(line) WALLPATH_JOIN_(wallpath_guard_, line)
