@@ -19,6 +19,7 @@ subdir('src')
 subdir('client')
 executable('wallpath', cli_sources, dependencies: [record_dep, export_dep], install: true)
 
+subdir('man')
 if get_option('tests')
   subdir('tests/unit')
 endif
