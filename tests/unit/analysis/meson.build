@@ -2,6 +2,6 @@ trail_dep = declare_dependency(
   dependencies: [scene_dep, analysis_dep],
   link_with: static_library('trail', 'trail.c', dependencies: [scene_dep, analysis_dep]))
 
-foreach name : ['causes', 'handoff', 'off_cpu', 'path', 'story', 'subject']
+foreach name : ['causes', 'handoff', 'off_cpu', 'path', 'spans', 'story', 'subject']
   test('analysis/' + name, executable('test_' + name, name + '.c', dependencies: trail_dep))
 endforeach
