@@ -6,7 +6,9 @@
  *	cc -O2 -g -pthread log_server.c $(pkg-config --cflags --libs wallpath) -o log_server
  *	sudo wallpath why --span request -- ./log_server
  */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdio.h>

@@ -10,7 +10,7 @@ wallpath - explain why a program was slow
 *wallpath record* [_option_...] _target_++
 *wallpath report* _view_ [_option_...] _target_ | [_file_]++
 *wallpath export --format* _format_ [*-o* _out_] [_file_]++
-*wallpath info* | *verify* [_file_]++
+*wallpath info* | *verify* | *replay* [_file_]++
 *wallpath doctor*
 
 # DESCRIPTION
@@ -33,7 +33,7 @@ Flags may stand anywhere before *--*.
 
 *report* _view_
 	Shows *path* (every cause), *states* (each thread's time), *cpu*, *waits*,
-	*runqueue* or *locks*.
+	*runqueue*, *locks* or *spans*.
 
 *export*
 	Writes a recording in another format. *--format folded* gives stacks weighted
@@ -41,10 +41,19 @@ Flags may stand anywhere before *--*.
 	*-o* it writes to standard output.
 
 *info*
-	Shows a recording's target, machine, quality and threads.
+	Shows a recording's target, machine, budgets, quality and threads. *--machine*
+	describes this machine and its budgets instead, or with *=*_root_ the one whose
+	/proc and /sys are under _root_.
 
 *verify*
-	Checks a recording. It fails if that is damaged or was cut short.
+	Checks a recording. It fails if that is damaged or was cut short, or if its
+	sequence numbers do not rise, causes do not come first or spans do not close.
+	*--same-as* _other_ also compares their span events, times apart, and names the
+	first difference.
+
+*replay*
+	Prints the events as lines of JSON, at their recorded pace times *--speed*
+	(1; *max* for no pauses). *--spans* keeps only the application's.
 
 *doctor*
 	Shows what works on this machine, and how to fix what does not.
@@ -96,6 +105,10 @@ otherwise never ends it: after *-d* it answers, and then waits for the command.
 *--thread* _tid_, *--from* _duration_, *--to* _duration_
 	Choose the subject of the critical path. Times count from the recording's start.
 
+*--span* [_scope_:]_name_, *--slowest* _n_, *--request* _id_
+	Make spans the subject: the slowest 1% or _n_ of a name, set beside the median,
+	or those of one request.
+
 *--pid* _pid_, *--tid* _tid_, *--min* _duration_, *--max* _duration_
 	Narrow a view to some threads, or to waits of some length.
 
@@ -120,9 +133,11 @@ file, line}*, innermost first. *quality* has *events*, *events_lost*, *stacks*,
 
 *why* prints *{schema, wall_ns, subject, causes, quality}*. A cause is *{kind, ns,
 inferred_ns, thread, stack, wait, object, waker, ahead, via, via_omitted}*, and
-*via* lists *{wait, object, thread, stack}* from the subject to the cause.
+*via* lists *{wait, object, thread, stack}* from the subject to the cause. For spans,
+these are summed over those that *spans* lists, and *comparison* sets them beside
+the median.
 
-*info* prints *{schema, recording, hardware, quality, threads}*. The other
+*info* prints *{schema, recording, hardware, budgets, quality, threads}*. The other
 commands print *{schema, rows, quality}*, where a row has at least:
 
 *report cpu*
@@ -136,6 +151,9 @@ commands print *{schema, rows, quality}*, where a row has at least:
 
 *report locks*
 	lock, thread, stack, count, ns, min_ns, max_ns, max_waiters, histogram, holders
+
+*report spans*
+	scope, name, kind, count, p50_ns, p90_ns, p99_ns, max_ns, ns, unfinished
 
 # EXIT STATUS
 
