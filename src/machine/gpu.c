@@ -87,13 +87,13 @@ static void describe_intel(const struct device *device, struct hardware_gpu *gpu
 
 static const struct vendor {
 	unsigned int id;
+	bool makes_accelerators; /* that are GPUs with no display */
 	const char *name;
 	void (*describe)(const struct device *device, struct hardware_gpu *gpu);
-	bool makes_accelerators; /* that are GPUs with no display */
 } vendors[] = {
-	{ 0x10de, "NVIDIA", describe_nvidia, false },
-	{ 0x1002, "AMD", describe_amd, true },
-	{ 0x8086, "Intel", describe_intel, false },
+	{ 0x10de, false, "NVIDIA", describe_nvidia },
+	{ 0x1002, true, "AMD", describe_amd },
+	{ 0x8086, false, "Intel", describe_intel },
 	{ 0 },
 };
 

@@ -1,4 +1,4 @@
-"""The hardware profile and its budgets, on trees laid out as the kernel's drivers lay theirs out."""
+"""The hardware profile and its budgets, on trees laid out as the kernel's drivers do it."""
 import json
 import os
 from pathlib import Path
@@ -55,7 +55,8 @@ def test_a_management_display_is_no_gpu():
     hardware, budgets = describe()
     assert gpu_and_budgets() == ([None] * 6, ["none", 0, None, None])
     assert [hardware[key] for key in ("has_gpu", "cpu_model", "logical_cores", "ram_bytes",
-                                      "kernel_release")] == [False, "Some CPU", 8, 16 * GIB, "6.1.0"]
+                                      "kernel_release")] == [
+        False, "Some CPU", 8, 16 * GIB, "6.1.0"]
     assert (budgets["host_bytes"], budgets["worker_threads"]) == (8 * GIB, 8)
 
 
@@ -121,7 +122,8 @@ def test_the_tightest_ancestor_limits_a_v2_cgroup():
     write({"proc/self/cgroup": "0::/pod/app",
            "proc/self/mountinfo": "30 24 0:26 / /sys/fs/cgroup rw shared:4 - cgroup2 cgroup2 rw"})
     write({"pod/memory.max": GIB, "pod/cpu.max": "max 100000", "pod/app/memory.max": "max",
-           "pod/app/memory.high": 2 * GIB, "pod/app/cpu.max": "150000 100000"}, "root/sys/fs/cgroup")
+           "pod/app/memory.high": 2 * GIB, "pod/app/cpu.max": "150000 100000"},
+          "root/sys/fs/cgroup")
     assert limits() == [GIB, 1500, 128 * MIB, 2]
 
 
@@ -149,7 +151,8 @@ def test_rings_shrink_only_in_a_small_cgroup():
         if not limit.exists():
             pytest.skip("this cgroup does not hand the memory controller to its children")
         limit.write_text(str(120 * MIB))
-        execute("sh", "-c", f'echo $$ > {cgroup}/cgroup.procs && exec "$0" record -- true', WALLPATH)
+        execute("sh", "-c", f'echo $$ > {cgroup}/cgroup.procs && exec "$0" record -- true',
+                WALLPATH)
     budgets = ask("info")["budgets"]
     assert budgets["memory_bytes"] == 120 * MIB
     assert budgets["ring_bytes"] <= max(2 * MIB, 15 * MIB // os.cpu_count())

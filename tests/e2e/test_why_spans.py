@@ -1,4 +1,4 @@
-"""Reading spans: `why --span`, `report spans`, `replay` and `verify`, on programs that mark them."""
+"""Reading spans: `why --span`, `report spans`, `replay` and `verify`, on real programs."""
 import json
 import os
 import time
@@ -116,7 +116,7 @@ def test_replay_keeps_the_pace_and_gives_the_same_bytes(frames):
     events = [json.loads(line) for line in slow.splitlines()]
     assert took_ns >= 2 * events[-1]["time_ns"] >= 600 * MS
     assert run("replay", "--speed", "max").stdout == slow
-    spans = [json.loads(line) for line in run("replay", "--spans", "--speed=50").stdout.splitlines()]
+    spans = list(map(json.loads, run("replay", "--spans", "--speed=50").stdout.splitlines()))
     assert [event["sequence"] for event in spans] == list(range(1, 102))
     assert [spans[2][key] for key in ("event", "name", "causes", "payload")] == [
         "span_begin", "load", [spans[1]["id"]], "00ff"]
