@@ -1,14 +1,12 @@
 /* Recording with no recorder: a thread of the library's own drains the rings to a file. */
 #include "file.h"
-#include "machine/hardware.h"
+#include "machine/facts.h"
 #include "process.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <linux/futex.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -80,24 +78,14 @@ static void add_property(struct recording *recording, const char *key, const cha
 				   .value = wire_text_of(value)));
 }
 
-static void add_number(struct recording *recording, const char *key, uint64_t value)
-{
-	char text[24];
-
-	snprintf(text, sizeof(text), "%" PRIu64, value);
-	add_property(recording, key, value ? text : "");
-}
-
 static void add_hardware(struct recording *recording)
 {
+	struct machine_fact facts[MACHINE_FACTS_MAX];
 	struct hardware hardware;
 
 	hardware_discover("", &hardware);
-	add_property(recording, "hardware.cpu_model", hardware.cpu_model);
-	add_property(recording, "hardware.architecture", hardware.architecture);
-	add_property(recording, "hardware.kernel_release", hardware.kernel_release);
-	add_number(recording, "hardware.logical_cores", hardware.logical_cores);
-	add_number(recording, "hardware.ram_bytes", hardware.ram_bytes);
+	for (size_t i = 0, count = machine_facts(&hardware, facts); i < count; i++)
+		add_property(recording, facts[i].key, facts[i].value);
 }
 
 static bool begin(struct recording *recording)

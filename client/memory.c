@@ -1,4 +1,5 @@
 /* Hands out the rings and the labels of the process's memory. */
+#include "machine/budget.h"
 #include "process.h"
 
 #include <errno.h>
@@ -21,11 +22,18 @@ size_t memory_size_bytes(uint64_t most_bytes)
 {
 	struct rlimit address_space = { RLIM_INFINITY };
 	size_t size_bytes = CLIENT_MEMORY_BYTES;
+	struct hardware hardware;
+	struct budgets budgets;
 
+	hardware_discover_memory("", &hardware);
+	budgets_derive(&hardware, &budgets);
+	if (budgets.span_buffers_bytes &&
+	    budgets.span_buffers_bytes < size_bytes - sizeof(struct client_memory))
+		size_bytes = sizeof(struct client_memory) + budgets.span_buffers_bytes;
 	getrlimit(RLIMIT_AS, &address_space);
 	while (size_bytes > most_bytes || size_bytes > address_space.rlim_cur / 16)
 		size_bytes /= 2;
-	return size_bytes;
+	return size_bytes & ~(size_t)(CLIENT_PAGE_BYTES - 1);
 }
 
 int memory_map(int fd, size_t size_bytes)

@@ -3,7 +3,8 @@ client_include = include_directories('include')
 # One relocatable object, with what it needs of wire and machine, whose own names are then hidden:
 # a program that links the static library must be free to use them.
 client_linked = executable('wallpath-linked.o',
-  'alone.c', 'emit.c', 'file.c', 'memory.c', 'options.c', 'process.c', 'recorder.c',
+  'alone.c', 'emit.c', 'file.c', 'hardware.c', 'memory.c', 'options.c', 'process.c',
+  'recorder.c',
   c_args: ['-fPIC', '-fno-plt', '-fno-semantic-interposition', '-mcx16', '-mprfchw'],
   link_args: ['-r', '-nostdlib'],
   include_directories: client_include,

@@ -79,6 +79,29 @@ const char *wallpath_error(void);
 /* How many events this process has dropped. */
 uint64_t wallpath_dropped(void);
 
+/* How data should reach the GPU. */
+enum wallpath_staging {
+	WALLPATH_STAGING_UNKNOWN = 0,
+	WALLPATH_STAGING_NONE = 1,    /* there is no GPU */
+	WALLPATH_STAGING_UNIFIED = 2, /* it shares the CPU's memory, so copy nothing */
+	WALLPATH_STAGING_DIRECT = 3,  /* write into VRAM through the resized BAR */
+	WALLPATH_STAGING_BUFFERED = 4 /* write to a buffer in RAM, and let the GPU copy it */
+};
+
+/* What `wallpath info` shows. What is unknown is 0, an empty text, or -1 for a yes or no. */
+struct wallpath_hardware {
+	size_t size;
+	char cpu_model[128], kernel_release[72], gpu_vendor[16], gpu_model[128];
+	uint64_t logical_cores, ram_bytes, vram_bytes, host_visible_vram_bytes;
+	int32_t has_gpu, gpu_is_integrated, has_resizable_bar;
+	uint32_t staging; /* enum wallpath_staging */
+	uint64_t host_budget_bytes, staging_budget_bytes, device_budget_bytes;
+	uint64_t host_visible_budget_bytes, worker_threads;
+};
+
+/* Fills in the first `out->size` bytes. Returns 0, or -EINVAL if that is not set. */
+int wallpath_get_hardware(struct wallpath_hardware *out);
+
 enum wallpath_kind {
 	WALLPATH_BEGIN = 1,
 	WALLPATH_BEGIN_DETACHED = 2,

@@ -14,6 +14,12 @@ enum {
 	KEY_ALL,
 	KEY_BTF,
 	KEY_AS_ROOT,
+	KEY_SPAN_FUNCTION,
+	KEY_SCOPES,
+	KEY_BUFFER_EVENTS,
+	KEY_DRAIN_EVENTS,
+	KEY_WALL_CLOCK,
+	KEY_DETERMINISTIC,
 	KEY_THREAD,
 	KEY_FROM,
 	KEY_TO,
@@ -46,6 +52,15 @@ static const struct argp_option recording_flags[] = {
 	  "record into FILE (" DEFAULT_RECORDING "); the last one is kept as FILE.old", 3 },
 	{ "frequency", 'F', "HZ", 0, "samples a second on each CPU (499); 0 for none" },
 	{ "btf", KEY_BTF, "PATH", 0, "relocate BPF programs by these types, not the kernel's" },
+	{ "span-function", KEY_SPAN_FUNCTION, "BINARY:SYMBOL", 0,
+	  "make a span of each call of this function; may be repeated" },
+	{ "scopes", KEY_SCOPES, "LIST", 0, "record only these scopes of libwallpath's (all)" },
+	{ "buffer-events", KEY_BUFFER_EVENTS, "N", 0,
+	  "libwallpath's buffer for each thread (2048)" },
+	{ "drain-events", KEY_DRAIN_EVENTS, "N", 0, "drain such a buffer once it holds N (512)" },
+	{ "wall-clock", KEY_WALL_CLOCK, "on|off", 0, "give its events the time of day (on)" },
+	{ "deterministic", KEY_DETERMINISTIC, NULL, 0,
+	  "number its events in one order, the same in each run" },
 	{ 0 },
 };
 
@@ -144,6 +159,24 @@ static struct error *take_path(const char **path, const char *value)
 	return *value ? NULL : error_new("the path is empty");
 }
 
+static struct error *take_span_flag(struct client_settings *spans, int key, const char *value)
+{
+	if (key == KEY_SCOPES && !client_settings_set_scopes(spans, value))
+		return error_new("the list must be under %zu bytes", sizeof(spans->scopes));
+	if (key == KEY_BUFFER_EVENTS)
+		TRY(parse_uint32(value, CLIENT_BUFFER_EVENTS_MIN, CLIENT_BUFFER_EVENTS_MAX,
+				 &spans->buffer_events));
+	if (key == KEY_DRAIN_EVENTS)
+		TRY(parse_uint32(value, 1, CLIENT_BUFFER_EVENTS_MAX, &spans->drain_events));
+	if (key == KEY_WALL_CLOCK && !(spans->wall_clock = client_switch_of(value)))
+		return error_new("it must be on or off");
+	if (key == KEY_DETERMINISTIC)
+		spans->deterministic = CLIENT_ON;
+	if (spans->buffer_events && spans->drain_events > spans->buffer_events)
+		return error_new("--drain-events must not be more than --buffer-events");
+	return NULL;
+}
+
 static struct error *take_recording_flag(struct record_options *record, int key, const char *value)
 {
 	switch (key) {
@@ -162,6 +195,11 @@ static struct error *take_recording_flag(struct record_options *record, int key,
 		return take_path(&record->output_path, value);
 	case 'F':
 		return parse_uint32(value, 0, SAMPLE_HZ_MAX, &record->collect.sample_hz);
+	case KEY_SPAN_FUNCTION:
+		collect_request(&record->collect, "functions");
+		return function_list_add(&record->collect.functions, value);
+	case KEY_SCOPES ... KEY_DETERMINISTIC:
+		return take_span_flag(&record->collect.spans, key, value);
 	case KEY_BTF:
 		return take_path(&record->btf_path, value);
 	default:

@@ -1,10 +1,14 @@
 /* A source of events. Adding one takes a folder here and a line in collectors.c. */
 #pragma once
+#include "collect/functions/site.h"
 #include "target/target.h"
+#include "wire/client.h"
 
 struct collect_options {
-	uint32_t sample_hz; /* 0 for no samples */
-	uint32_t requested; /* see collect_request() */
+	uint32_t sample_hz;	      /* 0 for no samples */
+	uint32_t requested;	      /* see collect_request() */
+	struct client_settings spans; /* these override each program's own */
+	struct function_list functions;
 };
 
 struct collector {
@@ -22,6 +26,8 @@ struct collector {
 	struct error *(*describe)(void *state, uint64_t time_ns);
 	/* Turns one of its records into events. NULL if it sends only the target's kinds. */
 	struct error *(*drain)(void *state, const struct record_header *record, uint64_t time_ns);
+	/* Emits what does not come as records, after each drain of those. May be NULL. */
+	struct error *(*poll)(void *state, uint64_t until_ns);
 	/* Sends its last records, just before the capture ends. May be NULL. */
 	struct error *(*finish)(void *state);
 	void (*close)(void *state);

@@ -4,11 +4,11 @@
 
 extern const struct collector sched_collector;
 extern const struct collector sample_collector;
+extern const struct collector spans_collector;
+extern const struct collector functions_collector;
 
 const struct collector *const collectors[] = {
-	&sched_collector,
-	&sample_collector,
-	NULL,
+	&sched_collector, &sample_collector, &spans_collector, &functions_collector, NULL,
 };
 
 static uint32_t bit_of(const char *name)

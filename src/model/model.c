@@ -42,7 +42,7 @@ static struct error *add_property(struct model *model, const struct event_proper
 
 static void add_loss(struct model *model, const struct event_loss *event)
 {
-	if (event->what == LOSS_EVENTS)
+	if (event->what == LOSS_EVENTS && !event->is_of_spans)
 		model->last_loss_ns = model->latest_ns;
 	model->quality.events_lost += event->count;
 	model->quality.losses[event->what < LOSS_KINDS ? event->what : LOSS_EVENTS] += event->count;

@@ -73,12 +73,27 @@ struct error *capture_describe(struct capture *capture, uint64_t time_ns)
 	return NULL;
 }
 
+static struct error *poll_collectors(struct capture *capture)
+{
+	array_for_each(running, &capture->collectors)
+		if (running->state && running->collector->poll)
+			TRY(running->collector->poll(running->state, capture->target->drained_ns));
+	return NULL;
+}
+
+struct error *capture_drain(struct capture *capture)
+{
+	TRY(target_drain(capture->target));
+	return poll_collectors(capture);
+}
+
 struct error *capture_finish(struct capture *capture, enum stop_reason reason)
 {
 	array_for_each(running, &capture->collectors)
 		if (running->state && running->collector->finish)
 			TRY(running->collector->finish(running->state));
 	TRY(target_finish(capture->target, reason));
+	TRY(poll_collectors(capture));
 	array_for_each(running, &capture->collectors)
 		stop_collector(running);
 	return target_emit_last_names(capture->target);

@@ -18,6 +18,7 @@ enum {
 struct recorder {
 	struct event_sink sink;
 	const struct record_options *options;
+	const struct record_observer *observer;
 	struct supervisor *supervisor;
 	struct record_outcome *outcome;
 	struct capture capture;
@@ -33,14 +34,28 @@ static struct error *explain_write(const struct recorder *recorder, struct error
 			  "free some space, or choose another file with -o");
 }
 
-static struct error *store_event(struct event_sink *sink, const struct event *event)
+static struct error *store_in(struct event_sink *sink, uint32_t stream, const struct event *event)
 {
 	struct recorder *recorder = (struct recorder *)sink;
 
 	recorder->outcome->events += wire_schema[event->type].is_activity;
 	if (event->type == EVENT_loss)
 		recorder->outcome->events_lost += event->loss.count;
-	return explain_write(recorder, store_append(recorder->writer, KERNEL_STREAM, event));
+	return explain_write(recorder, store_append(recorder->writer, stream, event));
+}
+
+static struct error *store_event(struct event_sink *sink, const struct event *event)
+{
+	return store_in(sink, KERNEL_STREAM, event);
+}
+
+static struct error *store_warning(struct event_sink *sink, uint64_t time_ns, struct error *problem)
+{
+	struct error *err = emit_property(sink, time_ns, "warning", problem->message);
+
+	((struct recorder *)sink)->observer->warn(problem);
+	error_free(problem);
+	return err;
 }
 
 static struct error *begin(struct recorder *recorder, const struct record_observer *observer)
@@ -86,7 +101,7 @@ static struct error *run(struct recorder *recorder, enum stop_reason *reason)
 	};
 
 	while (!*reason) {
-		TRY(target_drain(target));
+		TRY(capture_drain(&recorder->capture));
 
 		uint64_t now_ns = monotonic_ns();
 
@@ -123,7 +138,8 @@ struct error *record(const struct record_options *options, struct supervisor *su
 		     const struct record_observer *observer, struct record_outcome *outcome)
 {
 	struct recorder recorder = {
-		.sink = { store_event },
+		.sink = { store_event, store_in, store_warning },
+		.observer = observer,
 		.options = options,
 		.supervisor = supervisor,
 		.outcome = outcome,

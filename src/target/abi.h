@@ -96,6 +96,8 @@ struct task_state {
 enum record_source {
 	SOURCE_TARGET,
 	SOURCE_SCHED,
+	SOURCE_SPANS,
+	SOURCE_FUNCTIONS,
 	SOURCES,
 };
 
@@ -133,13 +135,14 @@ struct thread_record {
 	__u64 started_ns;
 	struct wait_call call;
 	__u32 pid, tid, creator, cpu;
+	__u32 own_tid; /* in its own pid namespace */
 	char name[NAME_BYTES];
 	__u8 origin, state;
 };
 
 struct exec_record {
 	struct record_header header;
-	__u32 tid;
+	__u32 tid, own_tid;
 	__u32 command_bytes; /* in all; only COMMAND_BYTES are kept */
 	char name[NAME_BYTES];
 	char command[COMMAND_BYTES];
@@ -148,6 +151,13 @@ struct exec_record {
 struct rename_record {
 	struct record_header header;
 	char name[NAME_BYTES];
+};
+
+/* From SOURCE_SPANS. See wire/doorbell.h. */
+struct doorbell_record {
+	struct record_header header;
+	__u32 is_hello;
+	__s32 fd;
 };
 
 struct exit_record {

@@ -62,6 +62,15 @@ static __always_inline __u32 visible_tid(struct task_struct *task)
 	return visible_number(BPF_CORE_READ(task, thread_pid));
 }
 
+static __always_inline __u32 own_tid(struct task_struct *task)
+{
+	struct pid *pid = BPF_CORE_READ(task, thread_pid);
+	struct upid *upid = (void *)pid + bpf_core_field_offset(struct pid, numbers) +
+			    (__u64)BPF_CORE_READ(pid, level) * bpf_core_type_size(struct upid);
+
+	return BPF_CORE_READ(upid, nr);
+}
+
 static __always_inline __u32 visible_pid(struct task_struct *task)
 {
 	return visible_tid(BPF_CORE_READ(task, group_leader));
@@ -211,6 +220,7 @@ static __noinline void join(struct task_struct *task, struct task_state *state,
 	if (!record)
 		return;
 	record->origin = origin;
+	record->own_tid = own_tid(task);
 	record->creator = creator;
 	if (origin == ORIGIN_CREATED)
 		record->state = STATE_RUNNABLE;

@@ -68,9 +68,14 @@ bool has_capability(int capability)
 
 int64_t time_namespace_offset_ns(void)
 {
+	return time_namespace_offset_of(proc_number(getpid()));
+}
+
+int64_t time_namespace_offset_of(pid_t number)
+{
 	char text[256], *end;
 
-	read_small_file(text, sizeof(text), "/proc/self/timens_offsets");
+	read_small_file(text, sizeof(text), "/proc/%d/timens_offsets", number);
 
 	int64_t seconds = strtoll(value_of(text, "monotonic"), &end, 10);
 

@@ -20,3 +20,6 @@ bool has_capability(int capability);
 
 /* What to subtract from this process's CLOCK_MONOTONIC to get the root time namespace's. */
 int64_t time_namespace_offset_ns(void);
+
+/* The same for the children of the process with this number in /proc. */
+int64_t time_namespace_offset_of(pid_t number);

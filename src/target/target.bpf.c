@@ -1,6 +1,7 @@
 /* Follows the target's threads from birth or attach to exit, and reads those that are blocked. */
 #define STACKS_OF_OTHER_TASKS
 #include "target/object.bpf.h"
+#include "wire/doorbell.h"
 
 struct sigaction {
 	void *sa_handler;
@@ -93,6 +94,7 @@ int on_exec(__u64 *context)
 	__u64 size = BPF_CORE_READ(task, mm, arg_end) - start;
 
 	record->tid = visible_tid(task);
+	record->own_tid = own_tid(task);
 	record->command_bytes = size;
 	BPF_CORE_READ_STR_INTO(&record->name, task, comm);
 	OPAQUE(size);
@@ -104,6 +106,31 @@ int on_exec(__u64 *context)
 	return 0;
 }
 
+/* False if the running thread's rename is a real one, and not libwallpath's call. */
+static __always_inline bool answer_doorbell(__u32 thread)
+{
+	enum {
+		PRCTL = 157
+	};
+	struct pt_regs *regs = user_registers_of(bpf_get_current_task_btf());
+	__u64 reason = regs->dx;
+
+	if (regs->orig_ax != PRCTL || (reason != DOORBELL_HELLO && reason != DOORBELL_DRAIN))
+		return false;
+
+	struct doorbell_record *record = record_begin(
+		header_of(SOURCE_SPANS, 0, thread, bpf_ktime_get_ns()), sizeof(*record));
+
+	if (record) {
+		record->is_hello = reason == DOORBELL_HELLO;
+		record->fd = (__s32)regs->r10;
+		bpf_ringbuf_submit(record, BPF_RB_FORCE_WAKEUP);
+	}
+	if (reason == DOORBELL_HELLO)
+		bpf_send_signal_thread(DOORBELL_ANSWER);
+	return true;
+}
+
 SEC("tp_btf/task_rename")
 int on_rename(__u64 *context)
 {
@@ -111,7 +138,7 @@ int on_rename(__u64 *context)
 	struct task_state *state = member(task);
 
 	/* During exec, the name comes with the exec record. */
-	if (!state || state->mm != (__u64)task->mm)
+	if (!state || state->mm != (__u64)task->mm || answer_doorbell(state->id))
 		return 0;
 
 	struct rename_record *record =

@@ -155,6 +155,7 @@ static struct error *drain_until(struct target *target, uint64_t until_ns, bool 
 		usleep(1000);
 		TRY(buffers_drain(target->buffers, until_ns, &handlers, &stalled));
 	}
+	target->drained_ns = MIN(MAX(stalled ? 0 : until_ns, target->latest_ns), target->stop_ns);
 	return NULL;
 }
 

@@ -17,6 +17,7 @@ struct target {
 	struct loader loader;
 	struct threads threads;
 	struct record_handler handlers[SOURCES];
+	uint64_t drained_ns; /* every record up to this time has been handled */
 
 	/* Private. */
 	const struct target_spec *spec;

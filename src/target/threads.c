@@ -108,6 +108,13 @@ static struct error *remember(struct threads *threads, const struct thread_recor
 				 time_ns);
 }
 
+static struct error *announce(const struct threads *threads, struct arrival_notice notice)
+{
+	const struct arrival_watcher *watcher = &threads->watcher;
+
+	return watcher->notify ? watcher->notify(watcher->context, &notice) : NULL;
+}
+
 static struct error *on_thread(struct threads *threads, const struct thread_record *record,
 			       uint64_t time_ns)
 {
@@ -120,6 +127,14 @@ static struct error *on_thread(struct threads *threads, const struct thread_reco
 		if (record->state == STATE_DEAD)
 			return NULL;
 		TRY(remember(threads, record, time_ns, &thread));
+		TRY(announce(threads, (struct arrival_notice){
+					      .thread = thread->id,
+					      .own_tid = record->own_tid,
+					      .pid = (pid_t)record->pid,
+					      .is_attached = record->origin == ORIGIN_ATTACHED,
+					      .is_new_program = record->origin == ORIGIN_CREATED &&
+								record->tid == record->pid,
+				      }));
 		if (thread->space->is_stale && thread->space->users == 1)
 			command_bytes =
 				read_small_file(command, sizeof(command), "/proc/%d/cmdline",
@@ -138,6 +153,10 @@ static struct error *on_exec(struct threads *threads, struct live_thread *thread
 			     const struct exec_record *record, uint64_t time_ns)
 {
 	thread->tid = (pid_t)record->tid;
+	TRY(announce(threads, (struct arrival_notice){ .thread = thread->id,
+						       .own_tid = record->own_tid,
+						       .pid = thread->tid,
+						       .is_new_program = true }));
 	return EMIT(threads->sink, exec, time_ns, .thread = thread->id, .tid = record->tid,
 		    .name = name_of(record->name),
 		    .command = { record->command, MIN(record->command_bytes, COMMAND_BYTES) });

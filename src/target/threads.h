@@ -14,7 +14,20 @@ struct live_thread {
 	uint64_t left_event_ns;
 };
 
+/* A thread joined the target, or went through an exec. */
+struct arrival_notice {
+	uint32_t thread, own_tid;
+	pid_t pid;
+	bool is_attached, is_new_program;
+};
+
+struct arrival_watcher {
+	struct error *(*notify)(void *context, const struct arrival_notice *notice);
+	void *context;
+};
+
 struct threads {
+	struct arrival_watcher watcher;
 	struct event_sink *sink;
 	const struct target_spec *spec;
 	struct spaces spaces;

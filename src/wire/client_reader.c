@@ -1,6 +1,10 @@
 #include "wire/client_reader.h"
 
+#include <limits.h>
+#include <linux/futex.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #define LOAD(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
 #define STORE(place, value) __atomic_store_n(&(place), (value), __ATOMIC_RELEASE)
@@ -40,6 +44,7 @@ bool client_reader_begin(struct client_reader *reader, const struct client_setti
 	STORE(memory->last_session, reader->session);
 	STORE(memory->session, reader->session);
 	STORE(memory->is_off, 0);
+	syscall(SYS_futex, &memory->session, FUTEX_WAKE, INT_MAX);
 	return output->accept(
 		output, CLIENT_DEFINITIONS_STREAM,
 		&EVENT(span_source, output->start_ns, .id = reader->source,
@@ -279,7 +284,8 @@ bool client_reader_drain(struct client_reader *reader, uint64_t until_ns)
 		return true;
 
 	uint32_t index = stream_for(output, until_ns);
-	struct event loss = EVENT(loss, until_ns, .what = LOSS_EVENTS, .count = reader->lost);
+	struct event loss = EVENT(loss, until_ns, .what = LOSS_EVENTS, .count = reader->lost,
+				  .is_of_spans = true);
 
 	reader->lost = 0;
 	if (output->stream_ns[index] < until_ns)

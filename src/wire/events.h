@@ -63,6 +63,7 @@
 
 #define WIRE_loss(FIELD)                       \
 	FIELD(UINT, what) /* enum loss_kind */ \
+	FIELD(UINT, is_of_spans) /* so none of the kernel's events is missing */ \
 	FIELD(UINT, count)
 
 /* A text that symbols share. */

@@ -1,0 +1,30 @@
+/* Where the function that BINARY:SYMBOL names begins. */
+#pragma once
+#include "base/array.h"
+#include "base/error.h"
+
+#include <stdint.h>
+
+enum {
+	SPAN_FUNCTIONS_MAX = 32
+};
+
+struct function_list {
+	const char *specs[SPAN_FUNCTIONS_MAX]; /* borrowed */
+	size_t count;
+};
+
+/* Checks only the form. */
+struct error *function_list_add(struct function_list *list, const char *spec);
+
+/* The SYMBOL of a spec that the list took. */
+const char *function_symbol(const char *spec);
+
+struct function_site {
+	int fd; /* the binary: probing it by this makes sure that it is the one that was checked */
+	ARRAY(uint64_t) offsets; /* overloads and static functions may share a name */
+};
+
+/* Refuses what a return probe would break. The caller frees `out`, even after a failure. */
+struct error *function_site_find(const char *spec, struct function_site *out);
+void function_site_free(struct function_site *site);
