@@ -33,7 +33,7 @@ Flags may stand anywhere before *--*.
 
 *report* _view_
 	Shows *path* (every cause), *states* (each thread's time), *cpu*, *waits*,
-	*runqueue*, *locks* or *spans*.
+	*runqueue*, *locks*, *syscalls* or *spans*.
 
 *export*
 	Writes a recording in another format. *--format folded* gives stacks weighted
@@ -94,6 +94,10 @@ otherwise never ends it: after *-d* it answers, and then waits for the command.
 *--as-root*
 	Under sudo, run the command as root.
 
+*--syscalls*[=_name_,...]
+	Also record syscalls, all or those named, that last from *--min* (1ms) to
+	*--max*. *report syscalls* with a target implies it.
+
 *--btf* _path_
 	Relocate the BPF programs by these types. The kernel still needs its own.
 
@@ -110,7 +114,7 @@ otherwise never ends it: after *-d* it answers, and then waits for the command.
 	or those of one request.
 
 *--pid* _pid_, *--tid* _tid_, *--min* _duration_, *--max* _duration_
-	Narrow a view to some threads, or to waits of some length.
+	Narrow a view to some threads, or to waits or calls of some length.
 
 *--no-stacks*, *--each*
 	Sum over stacks; list single waits.
@@ -152,6 +156,10 @@ commands print *{schema, rows, quality}*, where a row has at least:
 *report locks*
 	lock, thread, stack, count, ns, min_ns, max_ns, max_waiters, histogram, holders
 
+*report syscalls*
+	name, thread, stack, ns, result, errno, start_ns, running_ns, queued_ns,
+	blocked_ns, in_progress; beside the rows, *summary* and *filter*
+
 *report spans*
 	scope, name, kind, count, p50_ns, p90_ns, p99_ns, max_ns, ns, unfinished
 
@@ -179,6 +187,11 @@ obstacle. Work that overlaps a busy worker can be blamed when the worker hands
 over its result through a socket, or after only a short wait. Spinning and
 polling wake nobody, so they show as CPU and timer time, and not as whatever
 they wait for.
+
+Python frames are read from CPython 3.10 to 3.13. Generated code is named from
+_/tmp/perf-PID.map_ as the process sees it, if that is a regular file of the
+process's user or of root. Otherwise frames are native or unnamed, and reports
+say why.
 
 A recording holds command lines, paths and peers' addresses, but no stack memory
 and no environment.

@@ -7,4 +7,5 @@ analysis_dep = declare_dependency(
     'spans_view.c', 'stated.c', 'wait_cause.c',
     'path_track.c', 'states.c', 'states_view.c',
     'cast.c', 'histogram.c', 'locks.c', 'locks_view.c', 'runqueue_view.c', 'wait_list.c', 'wait_sums.c',
+    'syscalls_view.c',
     dependencies: model_dep))

@@ -1,6 +1,7 @@
 /* A source of events. Adding one takes a folder here and a line in collectors.c. */
 #pragma once
 #include "collect/functions/site.h"
+#include "collect/syscalls/selection.h"
 #include "target/target.h"
 #include "wire/client.h"
 
@@ -9,6 +10,7 @@ struct collect_options {
 	uint32_t requested;	      /* see collect_request() */
 	struct client_settings spans; /* these override each program's own */
 	struct function_list functions;
+	struct syscall_selection syscalls;
 };
 
 struct collector {

@@ -1,5 +1,6 @@
 #include "export/text_table.h"
 
+#include "base/text.h"
 #include "base/units.h"
 
 #include <inttypes.h>
@@ -91,7 +92,7 @@ struct error *text_write_table(const struct screen *screen, const struct model *
 			       const struct table *table, size_t most_rows)
 {
 	CLEANUP(grid_free) struct grid grid = { 0 };
-	size_t rows = MIN(table_rows(table), most_rows), shown[GRID_COLUMNS_MAX];
+	size_t rows = MIN(table_rows(table), most_rows), shown[GRID_COLUMNS_MAX] = { 0 };
 	size_t left_out = table_rows(table) - rows + table->rows_left_out;
 
 	if (table->title)
@@ -141,8 +142,11 @@ struct error *text_write_record(const struct screen *screen, const struct model 
 
 static void write_warnings(const struct screen *screen, const struct model *model)
 {
+	enum {
+		WARNINGS_SHOWN = 3
+	};
 	const struct quality *quality = &model->quality;
-	const char *warning = model_property(model, "warning");
+	size_t warnings = 0;
 
 	if (quality->damage)
 		screen_paragraph(
@@ -163,8 +167,13 @@ static void write_warnings(const struct screen *screen, const struct model *mode
 		screen_paragraph(
 			screen, PLAIN,
 			"The application recorded itself, with no kernel events, so whether its threads ran or waited is unknown. `wallpath record` shows that.");
-	if (warning)
-		screen_paragraph(screen, STRONG, "The recorder warned: %s.", warning);
+	array_for_each(property, &model->properties)
+		if (text_equal(property->key, "warning") && warnings++ < WARNINGS_SHOWN)
+			screen_paragraph(screen, STRONG, "The recorder warned: %s.",
+					 property->value);
+	if (warnings > WARNINGS_SHOWN)
+		screen_paragraph(screen, STRONG, "It gave %zu more warnings.",
+				 warnings - WARNINGS_SHOWN);
 }
 
 void text_write_quality(const struct screen *screen, const struct model *model, const char *more)

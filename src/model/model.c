@@ -83,6 +83,10 @@ struct error *model_add(struct model *model, const struct event *event)
 		return NULL;
 	case EVENT_sample:
 		return add_sample(model, time_ns, &event->sample);
+	case EVENT_syscall_filter:
+	case EVENT_syscall_stack:
+	case EVENT_syscall:
+		return calls_add(model, time_ns, event);
 	case EVENT_thread:
 		return add_thread(model, time_ns, &event->thread);
 	case EVENT_exec:
@@ -101,6 +105,8 @@ struct error *model_add(struct model *model, const struct event *event)
 	case EVENT_symbol:
 	case EVENT_stack:
 		return definitions_add(&model->definitions, &model->stacks, event);
+	case EVENT_gil:
+		return add_gil(model, time_ns, &event->gil);
 	case EVENT_start:
 		return add_start(model, time_ns, &event->start);
 	case EVENT_property:
@@ -154,6 +160,8 @@ struct error *model_finish(struct model *model)
 		count_borrowing(model, thread);
 	}
 	TRY(resolve_causes(model));
+	TRY(explain_python_waits(model));
+	TRY(calls_finish(model));
 	return assign_objects(model);
 }
 
@@ -222,12 +230,14 @@ void model_free(struct model *model)
 	array_free(&model->threads);
 	array_free(&model->cpus);
 	array_free(&model->properties);
+	array_free(&model->calls.list);
 	set_free(&model->departures);
 	set_free(&model->arrivals);
 	map_free(&model->thread_by_id);
 	map_free(&model->process_by_pid);
 	spans_free(&model->spans);
 	objects_free(&model->objects);
+	gils_free(&model->gils);
 	definitions_free(&model->definitions);
 	stack_table_free(&model->stacks);
 	free(model);

@@ -3,8 +3,10 @@
  * everything that it points to. A thread ran whenever it was not in one of its waits.
  */
 #pragma once
+#include "model/calls.h"
 #include "model/definitions.h"
 #include "model/objects.h"
+#include "model/python.h"
 #include "model/spans.h"
 #include "model/wait_kind.h"
 
@@ -102,6 +104,8 @@ struct thread {
 	uint32_t first_cpu;		   /* 1 + the CPU that it was on at `first_ns`, or 0 */
 	uint32_t pending_waker_stack;
 	struct thread_spans spans;
+	uint32_t pending_call_stack;
+	bool has_unfinished_call;
 };
 
 /* Who had a CPU up to a moment. The list has no holes while a target thread waits for that CPU. */
@@ -145,6 +149,8 @@ struct model {
 	struct definitions definitions;
 	struct objects objects;
 	struct spans spans;
+	struct calls calls;
+	struct gils gils;
 	struct quality quality;
 
 	/* Of the file, if it came from one. */

@@ -1,5 +1,6 @@
 /* What the BPF programs and the recorder share. Nothing here is stored in a recording. */
 #pragma once
+#include "target/python_abi.h"
 #include "wire/values.h"
 
 #include <linux/types.h>
@@ -58,6 +59,7 @@ enum stack_budget {
 	BUDGET_WAKER,
 	BUDGET_NEW_SITE,
 	BUDGET_OBJECT,
+	BUDGET_CALL,
 	BUDGETS,
 };
 
@@ -67,6 +69,13 @@ struct wakeup {
 	__u32 waker;
 	__u16 source; /* enum wake_source */
 	__u16 flags;  /* enum switch_flag */
+};
+
+/* The syscall that a thread is in. Only the syscall hooks keep it up to date. */
+struct open_call {
+	__u64 since_ns; /* 0 for none */
+	__s32 number;
+	__u32 flags; /* enum call_flag */
 };
 
 /* In task storage, for every thread of the target. */
@@ -90,6 +99,9 @@ struct task_state {
 	__u64 mm; /* of the program last seen to start; a task with another is in exec or exit */
 	__u64 entry_sp;
 	__u64 css_set; /* the cgroups that `membership` was decided for */
+	struct open_call call;
+	__u64 python_thread; /* where its PyThreadState was last found */
+	__u32 pid;
 };
 
 /* Which code handles a record. */
@@ -98,6 +110,7 @@ enum record_source {
 	SOURCE_SCHED,
 	SOURCE_SPANS,
 	SOURCE_FUNCTIONS,
+	SOURCE_SYSCALLS,
 	SOURCES,
 };
 
@@ -120,6 +133,7 @@ enum target_record_type {
 	RECORD_WAIT_STACK,
 	RECORD_WAKER_STACK,
 	RECORD_SAMPLE,
+	RECORD_CALL_STACK,
 };
 
 /* What a thread that is off the CPU is in the middle of. */
@@ -195,7 +209,7 @@ enum {
 	RED_ZONE_BYTES = 128
 };
 
-/* The header's thread owns the stack. The segments' bytes follow the record. */
+/* The header's thread owns the stack. The segments' bytes follow the record, then Python's. */
 struct stack_record {
 	struct record_header header;
 	__u64 left_ns; /* which wait, for RECORD_WAIT_STACK */
@@ -203,6 +217,7 @@ struct stack_record {
 	__u16 kernel_frames;
 	__u16 has_user_stack;
 	__u32 object, owner; /* for a wait that began before the attach */
+	__u64 python_bytes;
 	__u64 entry_sp;
 	struct {
 		__u64 address, size;
@@ -213,7 +228,8 @@ struct stack_record {
 
 struct stack_scratch {
 	struct stack_record record;
-	__u8 data[STACK_COPY_BYTES + SIDE_STACK_COPY_BYTES + PAGE_BYTES];
+	__u8 data[STACK_COPY_BYTES + SIDE_STACK_COPY_BYTES + PYTHON_COPY_BYTES];
+	struct python_walk python;
 };
 
 struct loss_counts {

@@ -139,6 +139,9 @@ static struct error *on_thread(struct threads *threads, const struct thread_reco
 			command_bytes =
 				read_small_file(command, sizeof(command), "/proc/%d/cmdline",
 						proc_number((pid_t)record->pid));
+		/* BPF must know of an interpreter before it takes the first stack. */
+		if (thread->space->is_stale && record->origin == ORIGIN_ATTACHED)
+			TRY(spaces_refresh(&threads->spaces, thread->space, thread->tid));
 	}
 	return EMIT(threads->sink, thread, time_ns, .id = record->header.thread, .pid = record->pid,
 		    .tid = record->tid, .started_ns = record->started_ns,
@@ -177,6 +180,9 @@ static struct error *on_stack(struct threads *threads, struct live_thread *threa
 			    .cpu = record->header.cpu, .stack = stack);
 	if (record->header.type == RECORD_WAKER_STACK)
 		return EMIT(threads->sink, waker_stack, time_ns, .thread = record->woken,
+			    .stack = stack);
+	if (record->header.type == RECORD_CALL_STACK)
+		return EMIT(threads->sink, syscall_stack, time_ns, .thread = thread->id,
 			    .stack = stack);
 	thread->lacks_stack = false;
 	return EMIT(threads->sink, wait_stack, time_ns, .thread = thread->id,

@@ -32,6 +32,7 @@
 	EVENT(instant, ACTIVITY)       \
 	EVENT(counter, ACTIVITY)       \
 	EVENT(epoch, ACTIVITY)         \
+	EVENT(gil, DEFINITION)         \
 	EVENT(thread, ACTIVITY)        \
 	EVENT(exec, ACTIVITY)          \
 	EVENT(rename, ACTIVITY)        \
@@ -42,6 +43,9 @@
 	EVENT(throttle, ACTIVITY)      \
 	EVENT(wait_stack, ACTIVITY)    \
 	EVENT(waker_stack, ACTIVITY)   \
+	EVENT(syscall_filter, DEFINITION) \
+	EVENT(syscall_stack, ACTIVITY) \
+	EVENT(syscall, ACTIVITY)       \
 	EVENT(sample, ACTIVITY)
 
 /* The first event. */
@@ -177,6 +181,13 @@
 /* A boundary: an epoch, such as a frame, lasts until the next with its source, scope and name. */
 #define WIRE_epoch(FIELD) WIRE_SPAN_FIELDS(FIELD)
 
+/* Where the GIL of a thread's process is, and who was seen to have it. Sent when either changes. */
+#define WIRE_gil(FIELD)      \
+	FIELD(UINT, thread)  \
+	FIELD(UINT, address) \
+	FIELD(UINT, size)    \
+	FIELD(UINT, holder) /* the latest thread to take it, which may since have let go */
+
 /* A thread is seen for the first time, or joins the target. */
 #define WIRE_thread(FIELD)                                                  \
 	FIELD(UINT, id)                                                     \
@@ -257,6 +268,26 @@
 #define WIRE_waker_stack(FIELD) \
 	FIELD(UINT, thread)     \
 	FIELD(UINT, stack)
+
+/* Which syscalls the recording holds. Without this event it holds none. */
+#define WIRE_syscall_filter(FIELD)               \
+	FIELD(UINT, min_ns)                      \
+	FIELD(UINT, max_ns) /* 0 for no bound */ \
+	FIELD(TEXT, names)  /* between commas; empty for all */
+
+/* The user stack of the call that `thread` is in. */
+#define WIRE_syscall_stack(FIELD) \
+	FIELD(UINT, thread)       \
+	FIELD(UINT, stack)
+
+/* A call returned, or the capture ended during it. */
+#define WIRE_syscall(FIELD)                                     \
+	FIELD(UINT, thread)                                     \
+	FIELD(INT, number)                                      \
+	FIELD(UINT, flags) /* enum call_flag */                 \
+	FIELD(UINT, ns)    /* as much of it as was observed */  \
+	FIELD(UINT, ended_ago_ns)                               \
+	FIELD(INT, result) /* the kernel's: -errno for a failure */
 
 #define WIRE_sample(FIELD)  \
 	FIELD(UINT, thread) \
