@@ -83,7 +83,12 @@ static struct error *run(struct invocation *invocation)
 	TRY(story_tell(&explanation, &story));
 	if (is_spans)
 		return text_write_contrast(&invocation->screen, &contrast, &story);
-	return text_write_story(&invocation->screen, &story);
+	TRY(text_write_story(&invocation->screen, &story));
+	if (model->spans.marks.count)
+		screen_paragraph(
+			&invocation->screen, PLAIN,
+			"The recording holds spans: `report spans` lists them, and --span NAME explains the slow ones.");
+	return NULL;
 }
 
 const struct subcommand why_command = { "why", "explain what set the run time", run };

@@ -206,7 +206,7 @@ static void write_next_steps(const struct screen *screen, const struct contrast 
 			    format_duration(span->to_ns - span->from_ns).text);
 	}
 	if (named)
-		say(&phrase, ". ");
+		say(&phrase, choice->name_was_guessed ? ". " : ".");
 	if (choice->name_was_guessed)
 		say(&phrase, "These spans took the most time; --span NAME chooses others.");
 	if (*phrase.text) {
