@@ -59,6 +59,14 @@ def test_the_example_servers_stall_is_explained_from_its_slowest_requests(log_se
     run("verify")
 
 
+@needs_bpf
+def test_a_stated_cause_leads_across_a_polled_queue(linked):
+    slow_ns = printed_number(record(linked("subjects/polled_queue.c")).stdout, "slow")
+    causes = ask("why", "--request", 7)["causes"]
+    assert total_ns(within(causes, "authenticate")) == pytest.approx(slow_ns, rel=0.1)
+    assert "answer" in {hop["object"] for cause in causes for hop in cause["via"]}
+
+
 def test_a_file_of_the_library_alone_names_spans_and_never_the_cpu(log_server):
     execute(log_server, env={**os.environ, "WALLPATH_OUTPUT": DATA})
     why = ask("why")
