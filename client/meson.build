@@ -18,6 +18,7 @@ static_library('wallpath', client_object, install: true)
 
 # It is never unloaded, as threads that end later call into it.
 client_library = shared_library('wallpath', client_object,
+  include_directories: client_include,
   version: meson.project_version(),
   link_args: ['-Wl,--version-script=' + meson.current_source_dir() / 'wallpath.map',
               '-Wl,-z,nodelete'],

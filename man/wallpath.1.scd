@@ -85,6 +85,13 @@ otherwise never ends it: after *-d* it answers, and then waits for the command.
 *--as-root*
 	Under sudo, run the command as root.
 
+*--span-function* _binary_:_symbol_
+	Make a span of each call of the function. May be repeated. Go programs are
+	refused. A C++ exception that passes through the function ends the program.
+
+*--scopes* _list_, *--buffer-events* _n_, *--drain-events* _n_, *--wall-clock* on|off, *--deterministic*
+	Override the capture options of programs that use *libwallpath*(3).
+
 *--btf* _path_
 	Relocate the BPF programs by these types. The kernel still needs its own.
 

@@ -14,10 +14,10 @@ export PYTHONDONTWRITEBYTECODE=1
 build_packages=(gcc libc6-dev meson ninja-build pkgconf clang bpftool scdoc
 	libbpf-dev libelf-dev libdw-dev libiberty-dev libzstd-dev zlib1g-dev)
 job_packages=(make xz-utils redis-server redis-tools python3)
-lint_packages=(git clang-format clang-tidy shellcheck flake8 mypy)
+lint_packages=(liblttng-ust-dev git clang-format clang-tidy shellcheck flake8 mypy)
 test_packages=(libcmocka-dev python3-pytest g++ gdb binutils util-linux mount)
 guest_packages=(qemu-system-x86 busybox-static cpio kmod e2fsprogs)
-peer_packages=(linux-perf libbpf-tools)
+peer_packages=(liblttng-ust-dev lttng-tools linux-perf libbpf-tools)
 
 as_root() {
 	if ((EUID == 0)); then

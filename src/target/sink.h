@@ -9,7 +9,7 @@ struct event_sink {
 	struct error *(*accept_in)(struct event_sink *sink, uint32_t stream,
 				   const struct event *event);
 	/* Tells the user, and the recording, of something that it will lack. Frees `problem`. */
-	struct error *(*warn)(struct event_sink *sink, uint64_t time_ns, struct error *problem);
+	struct error *(*caution)(struct event_sink *sink, uint64_t time_ns, struct error *problem);
 };
 
 #define EMIT(sink, ...) ((sink)->accept((sink), &EVENT(__VA_ARGS__)))

@@ -73,7 +73,7 @@ static void program_free(struct program *program)
 	free(program);
 }
 
-static struct error *warn(struct spans *spans, pid_t pid, struct error *problem)
+static struct error *go_without(struct spans *spans, pid_t pid, struct error *problem)
 {
 	struct event_sink *sink = spans->target->sink;
 
@@ -81,7 +81,7 @@ static struct error *warn(struct spans *spans, pid_t pid, struct error *problem)
 		error_free(problem);
 		return NULL;
 	}
-	return sink->warn(sink, spans->target->latest_ns,
+	return sink->caution(sink, spans->target->latest_ns,
 			  error_wrap(problem, "recording without the spans of process %d", pid));
 }
 
@@ -96,12 +96,12 @@ static struct error *attach(struct spans *spans, pid_t pid, int path_fd)
 	if (!inode)
 		return NULL;
 	if (spans->programs.count == PROGRAMS_MAX)
-		return warn(spans, pid, error_new("%d others have spans already", PROGRAMS_MAX));
+		return go_without(spans, pid, error_new("%d others have spans already", PROGRAMS_MAX));
 
 	AUTO_FREE struct program *program = malloc(sizeof(*program));
 
 	TRY_ALLOC(program && array_reserve(&spans->programs, spans->programs.count + 1));
-	TRY(warn(spans, pid, span_memory_map(path_fd, &memory)));
+	TRY(go_without(spans, pid, span_memory_map(path_fd, &memory)));
 	if (!memory.start)
 		return NULL;
 
@@ -127,7 +127,7 @@ static struct error *follow_leads(struct spans *spans)
 	array_for_each(lead, &spans->leads) {
 		CLEANUP(span_files_close) struct span_files files = { 0 };
 
-		TRY(warn(spans, lead->pid, span_files_find(lead->pid, lead->fd, &files)));
+		TRY(go_without(spans, lead->pid, span_files_find(lead->pid, lead->fd, &files)));
 		for (size_t i = 0; i < files.count; i++)
 			TRY(attach(spans, lead->pid, files.fds[i]));
 	}

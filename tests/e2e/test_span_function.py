@@ -1,0 +1,57 @@
+"""record --span-function."""
+import os
+
+import pytest
+from harness import DATA, MS, background, execute, needs_bpf, run
+from raw_events import Spans
+
+pytestmark = needs_bpf
+
+
+@pytest.fixture
+def called(program):
+    return program("subjects/called.c")
+
+
+def test_calls_become_nested_spans_even_past_a_longjmp(called):
+    run("record", "--span-function", f"{called}:serve", "--span-function", f"{called}:descend",
+        "--", "sh", "-c", f"{called}; true")
+    found = Spans(DATA)
+    assert [event["name"] for event in found.events] == [
+        "serve", "descend", "descend", "", "", "", "serve", "descend", "",
+        "serve", "descend", "", ""]
+    serves, descents = found.named("serve"), found.named("descend")
+    assert [event["parent"] for event in serves + descents] == [
+        0, 0, 0, *(event["id"] for event in (serves[0], descents[0], serves[1], serves[2]))]
+    assert all(found.end_of(serve)["ns"] - serve["ns"] >= 3 * MS for serve in serves)
+    assert {event["scope"] for event in serves} == {"function"}
+
+
+def test_a_process_outside_the_target_makes_no_spans(called, start_server):
+    server = start_server()
+    outsider = f"while :; do {called}; done"
+    with background("sh", "-c", outsider):
+        run("record", "--span-function", f"{called}:serve", "-p", server.pid, "-d", "100ms")
+    assert Spans(DATA).events == []
+
+
+def test_a_cxx_name_covers_its_overloads_in_a_library(folder):
+    (folder / "a.cc").write_text("namespace app { int f(int x) { return x; } "
+                                 "int f(long x) { return x + 1; } }")
+    (folder / "b.cc").write_text("namespace app { int f(int); int f(long); } "
+                                 "int main() { return app::f(0) + app::f(-1L); }")
+    execute("g++", "-shared", "-fPIC", "a.cc", "-o", "liba.so")
+    execute("g++", "b.cc", "./liba.so", "-o", "b")
+    run("record", "--span-function", "liba.so:app::f", "--", "./b")
+    assert [event["name"] for event in Spans(DATA).events] == ["app::f", ""] * 2
+
+
+def test_what_cannot_be_probed_is_refused_before_the_command_runs(called, folder):
+    (folder / "script").write_text("#!/bin/sh\n")
+    execute("objcopy", "--add-section", ".go.buildinfo=script", called, "gopher")
+    for spec, words in [("./gopher:serve", "Go program"), ("./missing:serve", "no readable file"),
+                        (f"{called}:absent", "no function 'absent'"), ("./script:x", "not an x86"),
+                        (f"{called}:_start", "entry point")]:
+        assert words in run("record", "--span-function", spec, "--", "touch", "ran",
+                            status=125).stderr
+    assert not os.path.exists("ran") and not os.path.exists(DATA)
