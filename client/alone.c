@@ -13,6 +13,7 @@
 
 enum {
 	FLUSH_INTERVAL_MS = 250,
+	SLACK_NS = 500, /* an event that was just made may be placed a little later than it was */
 	MAIN_STREAM = 0,
 };
 
@@ -102,6 +103,7 @@ static bool begin(struct recording *recording)
 		.memory = process.memory,
 		.size_bytes = process.size_bytes,
 		.clock_offset_ns = (int64_t)(clock_start_ns - start_ns),
+		.own_offset_ns = (int64_t)(clock_start_ns - start_ns),
 		.origin_ns = start_ns,
 		.realtime_ns = has_wall_clock ? clock_ns(CLOCK_REALTIME) : 0,
 		.identify = describe_thread,
@@ -146,7 +148,7 @@ static void drain(bool and_flush)
 {
 	struct recording *recording = alone.recording;
 
-	if (recording && (!client_reader_drain(&recording->reader, now_ns(recording)) ||
+	if (recording && (!client_reader_drain(&recording->reader, now_ns(recording) + SLACK_NS) ||
 			  (and_flush && !file_flush(&recording->file))))
 		end(false);
 }

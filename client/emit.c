@@ -1,5 +1,6 @@
 /* The hot path: a thread writes an event to its own ring. */
 #include "process.h"
+#include "wire/ticks.h"
 
 #include <errno.h>
 #include <sys/mman.h>
@@ -27,6 +28,7 @@ struct open_span {
 };
 
 struct known_label {
+	const char *scope, *name; /* if they are constants of the program's, and otherwise NULL */
 	const struct client_label *label;
 	uint32_t index;
 	bool is_enabled;
@@ -35,14 +37,14 @@ struct known_label {
 struct writer {
 	const uint32_t *current_session;
 	uint32_t session;
-	bool is_deterministic;
+	bool is_deterministic, counts_ticks;
 	struct client_ring *ring;
 	struct client_event *events;
 	uint32_t slot, capacity, drain_events, depth;
 	uint64_t head;
 	uint64_t look_at;  /* the head at which to read the tail again */
 	uint64_t woken_at; /* 1 + the tail when the reader was last woken */
-	uint64_t last_ns, id_base;
+	uint64_t id_base;
 	struct open_span open[DEPTH_MAX + 1]; /* the first is no span */
 	struct known_label labels[1 << CACHE_BITS];
 };
@@ -98,23 +100,24 @@ void emit_forget(void)
 	order = 0;
 }
 
-/* Two events of a thread never share a time, so that no merge can change their order. */
-static inline uint64_t next_time_ns(struct writer *writer)
+/* An event that depends on another thread's must not read the clock ahead of that dependence. */
+static inline uint64_t read_clock(const struct writer *writer, bool in_order)
 {
-	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
-
-	return writer->last_ns = now_ns > writer->last_ns ? now_ns : writer->last_ns + 1;
+	if (UNLIKELY(!writer->counts_ticks))
+		return clock_ns(CLOCK_MONOTONIC);
+	return in_order ? ticks_now_in_order() : ticks_now();
 }
 
-static uint64_t next_in_order(struct writer *writer)
+/* Takes the next sequence number, and makes `*time_ns` later than that of the one before. */
+static uint64_t next_in_order(uint64_t *time_ns)
 {
 	unsigned __int128 seen = 0, expected, next;
 
 	do {
 		expected = seen;
-		if (writer->last_ns <= (uint64_t)(seen >> 64))
-			writer->last_ns = (uint64_t)(seen >> 64) + 1;
-		next = (unsigned __int128)writer->last_ns << 64 | ((uint64_t)seen + 1);
+		if (*time_ns <= (uint64_t)(seen >> 64))
+			*time_ns = (uint64_t)(seen >> 64) + 1;
+		next = (unsigned __int128)*time_ns << 64 | ((uint64_t)seen + 1);
 		seen = __sync_val_compare_and_swap(&order, expected, next);
 	} while (seen != expected);
 	return (uint64_t)next;
@@ -140,7 +143,7 @@ static void announce_thread(struct writer *writer)
 {
 	struct client_event *event = &writer->events[writer->slot];
 
-	*event = (struct client_event){ .time_ns = next_time_ns(writer),
+	*event = (struct client_event){ .time = read_clock(writer, true),
 					.kind = CLIENT_THREAD,
 					.id = (uint64_t)gettid() };
 	prctl(PR_GET_NAME, event->payload);
@@ -169,6 +172,7 @@ static bool join_session(struct writer *writer, uint32_t session)
 	writer->woken_at = writer->depth = 0;
 	writer->drain_events = settings->drain_events;
 	writer->is_deterministic = settings->deterministic == CLIENT_ON;
+	writer->counts_ticks = process.memory->counts_ticks;
 	writer->id_base = writer->is_deterministic ? 0 : random_id_base();
 	memset(writer->labels, 0, sizeof(writer->labels));
 	announce_thread(writer);
@@ -223,20 +227,26 @@ COLD static bool learn_label(struct known_label *known, const char *scope, const
 			drop_without_ring();
 		return false;
 	}
+
+	bool is_constant = memory_is_constant(scope) && memory_is_constant(name);
+
+	known->scope = is_constant ? scope : NULL;
+	known->name = is_constant ? name : NULL;
 	known->index = (uint32_t)index;
 	known->label = &process.memory->labels[index];
 	known->is_enabled = client_scope_is_enabled(&process.memory->active, known->label->scope);
 	return true;
 }
 
-/* The addresses only choose where to look, as a caller may reuse its buffer for another name. */
+/* Unless they are constants, the texts are compared: a caller may reuse its buffer. */
 static inline const struct known_label *find_label(struct writer *writer, const char *scope,
 						   const char *name)
 {
 	uint64_t hash = ((uintptr_t)name + 3 * (uintptr_t)scope) * 0x9e3779b97f4a7c15;
 	struct known_label *known = &writer->labels[hash >> (64 - CACHE_BITS)];
 
-	if (UNLIKELY(!known->label || !label_is(known->label, scope, name)) &&
+	if (UNLIKELY(known->name != name || known->scope != scope) &&
+	    (!known->label || !label_is(known->label, scope, name)) &&
 	    !learn_label(known, scope, name))
 		return NULL;
 	return known->is_enabled ? known : NULL;
@@ -309,11 +319,10 @@ static inline uint64_t write_event(struct writer *writer, enum wallpath_kind kin
 	struct wallpath_details copy;
 	struct open_span outer = writer->open[kind == WALLPATH_END ? 0 : writer->depth];
 	bool has_room = !UNLIKELY(writer->head >= writer->look_at) || find_room(writer);
-
-	next_time_ns(writer);
-
+	bool may_depend = kind == WALLPATH_END && writer->open[writer->depth].id != (uint64_t)value;
+	uint64_t time = read_clock(writer, may_depend || details);
 	uint64_t sequence =
-		UNLIKELY(writer->is_deterministic) ? next_in_order(writer) : ++self.sequence;
+		UNLIKELY(writer->is_deterministic) ? next_in_order(&time) : ++self.sequence;
 	uint64_t id = kind == WALLPATH_END ? (uint64_t)value : writer->id_base + sequence;
 
 	if (details) {
@@ -333,7 +342,7 @@ static inline uint64_t write_event(struct writer *writer, enum wallpath_kind kin
 
 	struct client_event *event = &writer->events[writer->slot];
 
-	event->time_ns = writer->last_ns;
+	event->time = time;
 	event->sequence = sequence;
 	event->id = id;
 	event->parent = outer.id;

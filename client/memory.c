@@ -3,7 +3,9 @@
 #include "process.h"
 
 #include <errno.h>
+#include <link.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 
@@ -130,6 +132,24 @@ uint64_t wallpath_dropped(void)
 	for (uint32_t i = 0; i < LOAD(process.memory->ring_count); i++)
 		total += LOAD(process.memory->rings[i].dropped);
 	return total;
+}
+
+bool memory_is_constant(const char *text)
+{
+	const ElfW(Phdr) *segments = (const void *)getauxval(AT_PHDR);
+	uintptr_t address = (uintptr_t)text;
+
+	for (size_t i = 0, count = getauxval(AT_PHNUM); i < count; i++) {
+		const ElfW(Phdr) *segment = &segments[i];
+
+		/* If there is one, it comes before those that are loaded. */
+		if (segment->p_type == PT_PHDR)
+			address -= (uintptr_t)segments - segment->p_vaddr;
+		if (segment->p_type == PT_LOAD && !(segment->p_flags & PF_W) &&
+		    address - segment->p_vaddr < segment->p_memsz)
+			return true;
+	}
+	return false;
 }
 
 static uint32_t hash_text(uint32_t hash, const char *text, size_t most)

@@ -60,6 +60,8 @@ struct client_ring *memory_claim_ring(uint32_t session, uint32_t capacity);
 void memory_release_ring(const struct client_ring *ring);
 /* The label's index, or -1 if the table is full. It takes the lock only for a new one. */
 int memory_find_label(const char *scope, const char *name);
+/* Whether the text is in the main program's read-only data. A library's may be unloaded. */
+bool memory_is_constant(const char *text);
 void memory_forget(void);
 
 /* emit.c */

@@ -20,7 +20,7 @@ enum {
 	PACED_BURSTS = 2000,
 };
 
-static volatile char flag;
+static volatile unsigned char flag;
 
 static long now_ns(clockid_t clock)
 {
@@ -46,7 +46,7 @@ static void with_branch(void)
 {
 	for (long i = 0; i < BURST; i++)
 		if (__builtin_expect(flag, 0))
-			puts("set");
+			printf("%ld\n", i);
 }
 
 static void sleep_until(long time_ns)

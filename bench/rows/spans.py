@@ -12,6 +12,8 @@ from measure import DATA, HERE, Bench, Figure
 SETTINGS = ["WALLPATH_BUFFER_EVENTS=262144", "WALLPATH_DRAIN_EVENTS=4096"]
 # Root's session daemon is the machine's, so this runs one of its own as another user.
 AS_NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+# A session of that daemon's would otherwise find the program too, and add to its cost.
+PRIVATE = ["unshare", "--mount", "sh", "-ec", 'mount -t tmpfs none /run; exec "$@"', "sh"]
 
 
 @contextmanager
@@ -21,7 +23,7 @@ def lttng_daemon(bench: Bench) -> Iterator[list[str]]:
     home.mkdir()
     home.chmod(0o777)
     bench.folder.chmod(0o755)
-    prefix = [*AS_NOBODY, "env", f"LTTNG_HOME={home}", f"HOME={home}"]
+    prefix = [*PRIVATE, *AS_NOBODY, "env", f"LTTNG_HOME={home}", f"HOME={home}"]
     with subprocess.Popen([*prefix, "lttng-sessiond", "--no-kernel", "--quiet"]) as daemon:
         try:
             while subprocess.run([*prefix, "lttng", "--no-sessiond", "list"],
@@ -50,15 +52,17 @@ def lttng_ns(bench: Bench, prefix: list[str]) -> float:
 def figures(bench: Bench) -> Iterator[Figure]:
     built = Path(bench.wallpath).parent / "client"
     bench.compile(HERE / "programs/span_cost.c", f"-I{HERE}/programs",
-                  f"-I{HERE.parent}/client/include", str(built / "libwallpath.a"), "-llttng-ust")
+                  f"-I{HERE.parent}/client/include", str(built / "libwallpath.a"), "-llttng-ust",
+                  "-falign-loops=64")
     ways = {"recorded": ["env", *SETTINGS, bench.wallpath, "record", "--"],
             "alone": ["env", *SETTINGS, f"WALLPATH_OUTPUT={DATA}"]}
 
     def number(*command: str) -> float:
-        return float(bench.run(*command))
+        return float(bench.run(*PRIVATE, *command))
 
     def flood(way: str) -> tuple[float, float]:
-        return number(*ways[way], "./span_cost", "paced"), bench.ask("info")["quality"]["events_lost"]
+        rate = number(*ways[way], "./span_cost", "paced")
+        return rate, bench.ask("info")["quality"]["events_lost"]
 
     with lttng_daemon(bench) as prefix:
         yield Figure("An enabled event, ns of its thread's CPU time", bench.interleave({

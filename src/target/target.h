@@ -17,7 +17,8 @@ struct target {
 	struct loader loader;
 	struct threads threads;
 	struct record_handler handlers[SOURCES];
-	uint64_t drained_ns; /* every record up to this time has been handled */
+	int64_t clock_offset_ns; /* of the recorder's time namespace */
+	uint64_t drained_ns;	 /* every record up to this time has been handled */
 
 	/* Private. */
 	const struct target_spec *spec;
@@ -26,7 +27,6 @@ struct target {
 	struct buffers *buffers;
 	struct namer *namer;
 	struct space *command_space;
-	int64_t clock_offset_ns;
 	uint64_t latest_ns, stop_ns;
 	uint64_t reported[LOSS_KINDS];
 };

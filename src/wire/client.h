@@ -51,7 +51,7 @@ enum client_kind {
 
 /* Most events touch only the first cache line. */
 struct client_event {
-	uint64_t time_ns; /* the program's CLOCK_MONOTONIC; it rises strictly within a ring */
+	uint64_t time; /* the program's CLOCK_MONOTONIC, or ticks if the session counts those */
 	uint64_t sequence, id, parent, request, resource;
 	int64_t value;
 	uint32_t label;
@@ -83,6 +83,7 @@ struct client_memory {
 	_Alignas(CLIENT_PAGE_BYTES) uint64_t magic;
 	uint32_t session; /* of the reader, or 0 with none; a futex */
 	uint32_t last_session;
+	uint32_t counts_ticks;	       /* in this session: see wire/ticks.h */
 	struct client_settings wanted; /* by the program and its environment */
 	struct client_settings active; /* for this session, with every field set */
 	_Alignas(128) uint32_t ring_count;

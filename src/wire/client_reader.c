@@ -14,6 +14,7 @@ enum {
 	RELEASE_EVENTS = 256,
 	/* More than any program drops between two drains. It keeps sums from overflowing. */
 	DROPS_MAX = INT32_MAX,
+	SKEW_TICKS = 1 << 20, /* far more than CPUs differ by */
 };
 
 struct client_cursor {
@@ -40,6 +41,11 @@ bool client_reader_begin(struct client_reader *reader, const struct client_setti
 	reader->source = ++output->last_source;
 	reader->dropped = LOAD(memory->dropped);
 	reader->session = LOAD(memory->last_session) % INT32_MAX + 1;
+	/* In deterministic mode the times must follow the sequence to the nanosecond. */
+	reader->counts_ticks = settings.deterministic != CLIENT_ON && ticks_are_reliable();
+	if (reader->counts_ticks)
+		tick_scale_note_now(&reader->scale, reader->own_offset_ns);
+	memory->counts_ticks = reader->counts_ticks;
 	memory->active = settings;
 	STORE(memory->last_session, reader->session);
 	STORE(memory->session, reader->session);
@@ -85,18 +91,30 @@ static void adopt(struct client_reader *reader, struct client_cursor *cursor,
 	cursor->events = (const void *)((const char *)reader->memory + offset);
 }
 
+static int64_t time_of(const struct client_reader *reader, uint64_t time)
+{
+	if (!reader->counts_ticks)
+		return (int64_t)(time - (uint64_t)reader->clock_offset_ns);
+
+	int64_t time_ns = tick_scale_ns(&reader->scale, time);
+
+	/* One from before the counter started again would otherwise block its ring for good. */
+	return time_ns == INT64_MAX && time > ticks_now_in_order() + SKEW_TICKS ? 0 : time_ns;
+}
+
 /* Copies the ring's next event. False if it has none up to `until_ns`. */
 static bool peek(struct client_reader *reader, struct client_cursor *cursor, uint64_t until_ns)
 {
 	const struct client_event *shared = &cursor->events[cursor->slot];
 	struct client_event *next = &cursor->next;
-	uint64_t earliest_ns = next->time_ns ? next->time_ns : reader->origin_ns;
+	/* Two events of a thread never share a time, so that no merge can change their order. */
+	uint64_t earliest_ns = (next->time ? next->time : reader->origin_ns) + 1;
 	size_t half = offsetof(struct client_event, causes);
 
 	if (cursor->tail == cursor->head)
 		return false;
 
-	int64_t time_ns = (int64_t)(LOAD(shared->time_ns) - (uint64_t)reader->clock_offset_ns);
+	int64_t time_ns = time_of(reader, LOAD(shared->time));
 
 	if (time_ns > (int64_t)until_ns)
 		return false;
@@ -105,7 +123,7 @@ static bool peek(struct client_reader *reader, struct client_cursor *cursor, uin
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 	if (next->cause_count || next->payload_bytes)
 		memcpy((char *)next + half, (const char *)shared + half, sizeof(*next) - half);
-	next->time_ns = time_ns > (int64_t)earliest_ns ? (uint64_t)time_ns : earliest_ns;
+	next->time = time_ns > (int64_t)earliest_ns ? (uint64_t)time_ns : earliest_ns;
 	if (next->kind >= CLIENT_BEGIN && next->kind <= CLIENT_THREAD &&
 	    next->cause_count <= CLIENT_CAUSES && next->payload_bytes <= CLIENT_PAYLOAD_BYTES &&
 	    next->label < CLIENT_LABELS)
@@ -135,14 +153,14 @@ static bool deliver(struct client_reader *reader, struct client_cursor *cursor, 
 	struct event event;
 
 	if (from->kind == CLIENT_THREAD)
-		cursor->thread = reader->identify(reader, (uint32_t)from->id, payload, stream,
-						  from->time_ns);
+		cursor->thread =
+			reader->identify(reader, (uint32_t)from->id, payload, stream, from->time);
 	if (from->kind == CLIENT_THREAD || !cursor->thread)
 		return true;
 	if (from->kind != CLIENT_END && !reader->labels[from->label] &&
 	    !define_label(reader, from->label))
 		return false;
-	event.time_ns = from->time_ns;
+	event.time_ns = from->time;
 
 /* Only the one member is written: clearing the whole union would cost as much as the rest. */
 #define FILL(which, ...)                                                                         \
@@ -178,9 +196,8 @@ static void sift_down(struct client_cursor **heap, size_t count, size_t at)
 	for (size_t child; (child = 2 * at + 1) < count; at = child) {
 		struct client_cursor *moving = heap[at];
 
-		child += child + 1 < count &&
-			 heap[child + 1]->next.time_ns < heap[child]->next.time_ns;
-		if (moving->next.time_ns <= heap[child]->next.time_ns)
+		child += child + 1 < count && heap[child + 1]->next.time < heap[child]->next.time;
+		if (moving->next.time <= heap[child]->next.time)
 			return;
 		heap[at] = heap[child];
 		heap[child] = moving;
@@ -249,15 +266,15 @@ static bool merge(struct client_reader *reader, uint64_t until_ns)
 {
 	struct client_output *output = reader->output;
 	size_t count = gather(reader, until_ns);
-	uint32_t index = count ? stream_for(output, reader->heap[0]->next.time_ns) : 0;
+	uint32_t index = count ? stream_for(output, reader->heap[0]->next.time) : 0;
 
 	while (count) {
 		struct client_cursor *cursor = reader->heap[0];
 
 		if (!deliver(reader, cursor, CLIENT_FIRST_STREAM + index))
 			return false;
-		if (output->stream_ns[index] < cursor->next.time_ns)
-			output->stream_ns[index] = cursor->next.time_ns;
+		if (output->stream_ns[index] < cursor->next.time)
+			output->stream_ns[index] = cursor->next.time;
 		cursor->tail++;
 		if (++cursor->slot == cursor->capacity)
 			cursor->slot = 0;
@@ -277,6 +294,8 @@ bool client_reader_drain(struct client_reader *reader, uint64_t until_ns)
 {
 	struct client_output *output = reader->output;
 
+	if (reader->counts_ticks)
+		tick_scale_note_now(&reader->scale, reader->own_offset_ns);
 	if (!follow_ring_count(reader) || !merge(reader, until_ns))
 		return false;
 	note_drops(reader, &reader->dropped, LOAD(reader->memory->dropped));

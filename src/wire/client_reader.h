@@ -5,6 +5,7 @@
 #pragma once
 #include "wire/client.h"
 #include "wire/schema.h"
+#include "wire/ticks.h"
 
 /*
  * A thread can be held up between reading the clock and publishing its event, so no one stream can
@@ -33,6 +34,7 @@ struct client_reader {
 	struct client_memory *memory;
 	size_t size_bytes;
 	int64_t clock_offset_ns; /* the program's clock less the recording's */
+	int64_t own_offset_ns;	 /* the same for the reader's */
 	uint64_t origin_ns, realtime_ns;
 	/* The id of the thread that calls itself `tid`, or 0 to leave its events out. */
 	uint64_t (*identify)(struct client_reader *reader, uint32_t tid, struct wire_text name,
@@ -41,6 +43,8 @@ struct client_reader {
 	/* Private. */
 	uint64_t source, dropped, lost;
 	uint32_t session, cursor_count;
+	bool counts_ticks;
+	struct tick_scale scale;
 	struct client_cursor *cursors, **heap;
 	uint64_t *labels; /* the recording's id for each of the program's */
 };

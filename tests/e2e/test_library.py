@@ -87,6 +87,15 @@ def test_with_nobody_recording_nothing_is_made(spans):
 
 
 @both_ways
+def test_times_lie_between_the_programs_own_readings(capture, spans):
+    capture(spans, "clock", 300)
+    readings = Spans(DATA).named("clock")
+    assert len(readings) == 300
+    for event, following in zip(readings[::2], readings[1::2]):
+        assert event["value"] - 2000 <= event["ns"] <= following["value"] + 2000
+
+
+@both_ways
 def test_threads_keep_their_order(capture, spans):
     capture(spans, "threads", 2048)
     assert steps_by_thread(Spans(DATA)) == [list(range(2048))] * 4
@@ -199,7 +208,8 @@ def test_bad_flags_are_refused(flags, words):
 
 
 def test_bad_settings_are_explained(spans):
-    assert "WALLPATH_BUFFER_EVENTS was ignored" in alone(spans, "count", 1, buffer_events="x").stdout
+    printed = alone(spans, "count", 1, buffer_events="x").stdout
+    assert "WALLPATH_BUFFER_EVENTS was ignored" in printed
     assert b"was ignored" in b"".join(event["value"] for event in Spans(DATA).of_type("property"))
     printed = execute(spans, "count", 1, env=environment(output="missing/x")).stdout
     assert "cannot write missing/x: No such file" in printed
@@ -229,9 +239,10 @@ def test_forks_and_execs_are_sources_of_their_own(spans):
 
 
 @needs_bpf
-def test_spans_enclose_the_kernels_events_across_namespaces(spans):
+@pytest.mark.parametrize("deterministic", ["off", "on"])  # each has a clock of its own
+def test_spans_enclose_the_kernels_events_across_namespaces(deterministic, spans):
     record("unshare", "--pid", "--mount-proc", "--net", "--time", "--monotonic", 86400, "--fork",
-           spans, "tour")
+           spans, "tour", env=environment(deterministic=deterministic))
     found = Spans(DATA)
     (inner,), (taken,) = found.named("inner"), found.named("taken")
     sleeps = [event for event in found.of_type("context_switch")

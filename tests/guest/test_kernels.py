@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 from check import faults
 from harness import MS, WALLPATH, ask, folded, in_order, within
+from library import STATIC, SUBJECTS, link
+from raw_events import Spans
 
 HERE = Path(__file__).resolve().parent
 
@@ -29,6 +31,8 @@ def guest(request, program, tmp_path_factory):
     for name in ["subjects/server", "subjects/queued", "subjects/every_wait", "subjects/contended",
                  *(planted.split()[0] for planted in PLANTED)]:
         shutil.copy(program(f"{name}.c"), out / "bin")
+    shutil.copy(program("subjects/called.c"), out / "bin")
+    link(SUBJECTS / "spans.c", out / "bin/spans", *STATIC)
     command = "$OUT/captures " + " ".join(f"'{planted}'" for planted in PLANTED)
     if subprocess.run([HERE / "run-in-guest", request.param, command], cwd="/",
                       env={**os.environ, "OUT": str(out)}).returncode:
@@ -69,6 +73,11 @@ def test_a_running_target(guest, name, roles):
                     if in_order(["parked", "park_early", "park_inner"], stack))
     assert parked_ns > len(roles) * 800 * MS
     assert ask("why", data=data)["causes"]
+
+
+def test_spans_arrive_from_the_library_and_from_probes(guest):
+    assert len(Spans(data_of(guest, "spans")).events) == 12
+    assert len(Spans(data_of(guest, "functions")).events) == 6
 
 
 def test_all_includes_kernel_threads(guest):

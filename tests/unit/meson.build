@@ -4,6 +4,7 @@ unit_dep = declare_dependency(
   dependencies: dependency('cmocka'))
 
 subdir('base')
+subdir('wire')
 subdir('store')
 subdir('symbols')
 

@@ -82,7 +82,7 @@ static struct error *go_without(struct spans *spans, pid_t pid, struct error *pr
 		return NULL;
 	}
 	return sink->caution(sink, spans->target->latest_ns,
-			  error_wrap(problem, "recording without the spans of process %d", pid));
+			     error_wrap(problem, "recording without the spans of process %d", pid));
 }
 
 static struct error *attach(struct spans *spans, pid_t pid, int path_fd)
@@ -96,7 +96,8 @@ static struct error *attach(struct spans *spans, pid_t pid, int path_fd)
 	if (!inode)
 		return NULL;
 	if (spans->programs.count == PROGRAMS_MAX)
-		return go_without(spans, pid, error_new("%d others have spans already", PROGRAMS_MAX));
+		return go_without(spans, pid,
+				  error_new("%d others have spans already", PROGRAMS_MAX));
 
 	AUTO_FREE struct program *program = malloc(sizeof(*program));
 
@@ -114,6 +115,7 @@ static struct error *attach(struct spans *spans, pid_t pid, int path_fd)
 		.memory = memory.start,
 		.size_bytes = memory.size_bytes,
 		.clock_offset_ns = span_clock_offset_ns(pid),
+		.own_offset_ns = spans->target->clock_offset_ns,
 		.origin_ns = now_ns,
 		.realtime_ns = now_ns + spans->realtime_offset_ns,
 		.identify = identify,

@@ -187,6 +187,15 @@ static void configured(void)
 	printf("late %d\n", wallpath_configure(NULL));
 }
 
+static void read_clocks(void)
+{
+	for (long i = 0; i < count; i++) {
+		wallpath_counter("load", "clock", (int64_t)now_ns());
+		if (i % 2)
+			usleep(1000);
+	}
+}
+
 static void hardware(void)
 {
 	struct wallpath_hardware found = { .size = sizeof(found) };
@@ -215,6 +224,7 @@ int main(int argc, char **argv)
 		{ "names", many_names },
 		{ "configured", configured },
 		{ "hardware", hardware },
+		{ "clock", read_clocks },
 	};
 
 	count = argc > 2 ? strtol(argv[2], NULL, 10) : 0;
