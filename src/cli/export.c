@@ -29,9 +29,9 @@ static struct error *take(void *context, int key, const char *value)
 }
 
 static const struct argp_option flags[] = {
-	{ "format", 'f', "FORMAT", 0, "folded", 1 },
+	{ "format", 'f', "FORMAT", 0, "perfetto, pprof, folded, sqlite or jsonl", 1 },
 	{ "output", 'o', "OUT", 0, "the file to write; - or nothing for standard output" },
-	{ "view", KEY_VIEW, "VIEW", 0, "the stack profile: path (the default), cpu or waits" },
+	{ "view", KEY_VIEW, "VIEW", 0, "for pprof and folded: path (the default), cpu or waits" },
 	{ 0 },
 };
 
@@ -65,6 +65,7 @@ static struct error *run(struct invocation *invocation)
 				  "add -o OUT, or redirect the output");
 	TRY(model_load(path, -1, &model));
 	TRY(filter_check(&invocation->view.filter, model));
+	TRY(view_check_source(options.view, model));
 	/* Few formats have a place to say this. */
 	if (model->quality.cut_short || model->quality.events_lost)
 		text_write_quality(&(struct screen){ stderr, invocation->screen.width }, model,

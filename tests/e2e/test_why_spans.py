@@ -79,6 +79,9 @@ def test_a_file_of_the_library_alone_names_spans_and_never_the_cpu(log_server):
         assert ask("report", view)["rows"] == []
     for view in ("path", "states", "waits", "spans"):
         assert "no kernel events" in run("report", view).stdout
+    for format_name in ("folded", "jsonl", "perfetto", "pprof", "sqlite"):
+        run("export", "--format", format_name, "-o", format_name)
+    assert b"append" in Path("perfetto").read_bytes()
 
 
 def test_report_agrees_with_the_programs_own_clock(frames):
