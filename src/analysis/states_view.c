@@ -64,7 +64,8 @@ static struct error *states_tracks(const struct model *model, const struct view_
 		TRY(emit_track(sink, (struct track){ "state", number }));
 		TRY(thread_states(model, number, sink));
 	}
-	if (!sink->value)
+	/* With no kernel events the load is unknown, and not 0. */
+	if (!sink->value || model->target == TARGET_LIBRARY)
 		return NULL;
 	TRY(emit_load(model, &options->filter, state_running, "threads on a CPU", sink));
 	return emit_load(model, &options->filter, state_runnable, "threads waiting for a CPU",

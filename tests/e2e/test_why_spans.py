@@ -82,6 +82,7 @@ def test_a_file_of_the_library_alone_names_spans_and_never_the_cpu(log_server):
     for format_name in ("folded", "jsonl", "perfetto", "pprof", "sqlite"):
         run("export", "--format", format_name, "-o", format_name)
     assert b"append" in Path("perfetto").read_bytes()
+    assert "threads on a CPU" not in Path("jsonl").read_text()
 
 
 def test_report_agrees_with_the_programs_own_clock(frames):
