@@ -14,10 +14,19 @@ enum {
 	KEY_ALL,
 	KEY_BTF,
 	KEY_AS_ROOT,
+	KEY_SPAN_FUNCTION,
+	KEY_SCOPES,
+	KEY_BUFFER_EVENTS,
+	KEY_DRAIN_EVENTS,
+	KEY_WALL_CLOCK,
+	KEY_DETERMINISTIC,
 	KEY_SYSCALLS,
 	KEY_THREAD,
 	KEY_FROM,
 	KEY_TO,
+	KEY_SPAN,
+	KEY_SLOWEST,
+	KEY_REQUEST,
 	KEY_JSON,
 	KEY_RESULT,
 	KEY_LIMIT,
@@ -49,6 +58,15 @@ static const struct argp_option recording_flags[] = {
 	{ "syscalls", KEY_SYSCALLS, "NAMES", OPTION_ARG_OPTIONAL,
 	  "also record syscalls, all or those named, that last from --min (1ms) to --max" },
 	{ "btf", KEY_BTF, "PATH", 0, "relocate BPF programs by these types, not the kernel's" },
+	{ "span-function", KEY_SPAN_FUNCTION, "BINARY:SYMBOL", 0,
+	  "make a span of each call of this function; may be repeated" },
+	{ "scopes", KEY_SCOPES, "LIST", 0, "record only these scopes of libwallpath's (all)" },
+	{ "buffer-events", KEY_BUFFER_EVENTS, "N", 0,
+	  "libwallpath's buffer for each thread (2048)" },
+	{ "drain-events", KEY_DRAIN_EVENTS, "N", 0, "drain such a buffer once it holds N (512)" },
+	{ "wall-clock", KEY_WALL_CLOCK, "on|off", 0, "give its events the time of day (on)" },
+	{ "deterministic", KEY_DETERMINISTIC, NULL, 0,
+	  "number its events in one order, the same in each run" },
 	{ 0 },
 };
 
@@ -57,6 +75,10 @@ static const struct argp_option subject_flags[] = {
 	{ "thread", KEY_THREAD, "TID", 0, "this thread" },
 	{ "from", KEY_FROM, "DURATION", 0, "from this long after the recording's start" },
 	{ "to", KEY_TO, "DURATION", 0, "up to this long after the recording's start" },
+	{ "span", KEY_SPAN, "NAME", 0,
+	  "the slowest 1% of the spans or epochs called NAME or SCOPE:NAME" },
+	{ "slowest", KEY_SLOWEST, "N", 0, "the slowest N spans" },
+	{ "request", KEY_REQUEST, "ID", 0, "the spans of this request" },
 	{ 0 },
 };
 
@@ -147,6 +169,24 @@ static struct error *take_path(const char **path, const char *value)
 	return *value ? NULL : error_new("the path is empty");
 }
 
+static struct error *take_span_flag(struct client_settings *spans, int key, const char *value)
+{
+	if (key == KEY_SCOPES && !client_settings_set_scopes(spans, value))
+		return error_new("the list must be under %zu bytes", sizeof(spans->scopes));
+	if (key == KEY_BUFFER_EVENTS)
+		TRY(parse_uint32(value, CLIENT_BUFFER_EVENTS_MIN, CLIENT_BUFFER_EVENTS_MAX,
+				 &spans->buffer_events));
+	if (key == KEY_DRAIN_EVENTS)
+		TRY(parse_uint32(value, 1, CLIENT_BUFFER_EVENTS_MAX, &spans->drain_events));
+	if (key == KEY_WALL_CLOCK && !(spans->wall_clock = client_switch_of(value)))
+		return error_new("it must be on or off");
+	if (key == KEY_DETERMINISTIC)
+		spans->deterministic = CLIENT_ON;
+	if (spans->buffer_events && spans->drain_events > spans->buffer_events)
+		return error_new("--drain-events must not be more than --buffer-events");
+	return NULL;
+}
+
 static struct error *take_recording_flag(struct record_options *record, int key, const char *value)
 {
 	switch (key) {
@@ -165,6 +205,11 @@ static struct error *take_recording_flag(struct record_options *record, int key,
 		return take_path(&record->output_path, value);
 	case 'F':
 		return parse_uint32(value, 0, SAMPLE_HZ_MAX, &record->collect.sample_hz);
+	case KEY_SPAN_FUNCTION:
+		collect_request(&record->collect, "functions");
+		return function_list_add(&record->collect.functions, value);
+	case KEY_SCOPES ... KEY_DETERMINISTIC:
+		return take_span_flag(&record->collect.spans, key, value);
 	case KEY_SYSCALLS:
 		collect_request(&record->collect, "syscalls");
 		return value ? syscall_selection_add(&record->collect.syscalls, value) : NULL;
@@ -188,6 +233,13 @@ static struct error *take_reading_flag(struct invocation *invocation, int key, c
 		return parse_duration(value, &invocation->view.subject.from_ns);
 	case KEY_TO:
 		return parse_positive_duration(value, &invocation->view.subject.to_ns);
+	case KEY_SPAN:
+		invocation->view.subject.span = value;
+		return *value ? NULL : error_new("the name is empty");
+	case KEY_SLOWEST:
+		return parse_uint32(value, 1, INT_MAX, &invocation->view.subject.slowest);
+	case KEY_REQUEST:
+		return parse_number(value, 1, UINT64_MAX, &invocation->view.subject.request);
 	case KEY_PID:
 		return parse_uint32(value, 1, INT_MAX, &filter->pid);
 	case KEY_TID:

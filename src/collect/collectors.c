@@ -4,13 +4,13 @@
 
 extern const struct collector sched_collector;
 extern const struct collector sample_collector;
+extern const struct collector spans_collector;
+extern const struct collector functions_collector;
 extern const struct collector syscalls_collector;
 
 const struct collector *const collectors[] = {
-	&sched_collector,
-	&sample_collector,
-	&syscalls_collector,
-	NULL,
+	&sched_collector, &sample_collector,	&syscalls_collector,
+	&spans_collector, &functions_collector, NULL,
 };
 
 static uint32_t bit_of(const char *name)

@@ -6,6 +6,7 @@ export_dep = declare_dependency(
   dependencies: export_needs,
   link_with: static_library('export',
     html_sources, 'text_diff.c',
+    'event_line.c', 'text_contrast.c',
     'folded.c', 'formats.c', 'json.c', 'screen.c', 'text_story.c', 'text_table.c',
     'binaries.c', 'pprof.c', 'protobuf.c', 'request.c',
     'perfetto.c', 'perfetto_schedule.c', 'perfetto_trace.c', 'perfetto_tracks.c',

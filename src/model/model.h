@@ -7,6 +7,7 @@
 #include "model/definitions.h"
 #include "model/objects.h"
 #include "model/python.h"
+#include "model/spans.h"
 #include "model/wait_kind.h"
 
 enum {
@@ -103,6 +104,7 @@ struct thread {
 	ARRAY(struct priority) priorities; /* each differs from the one before */
 	uint32_t first_cpu;		   /* 1 + the CPU that it was on at `first_ns`, or 0 */
 	uint32_t pending_waker_stack;
+	struct thread_spans spans;
 	uint32_t pending_call_stack;
 	bool has_unfinished_call;
 };
@@ -147,6 +149,7 @@ struct model {
 	struct stack_table stacks;
 	struct definitions definitions;
 	struct objects objects;
+	struct spans spans;
 	struct calls calls;
 	struct gils gils;
 	struct quality quality;

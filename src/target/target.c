@@ -77,7 +77,7 @@ struct error *target_attach(struct target *target)
 }
 
 struct error *target_open(const struct target_spec *spec, const char *btf_path,
-			  struct event_sink *sink, struct target **out)
+			  uint64_t rings_budget_bytes, struct event_sink *sink, struct target **out)
 {
 	CLEANUP(keys_free) struct target_keys keys = { 0 };
 
@@ -97,6 +97,7 @@ struct error *target_open(const struct target_spec *spec, const char *btf_path,
 		.stop_ns = UINT64_MAX,
 	};
 	TRY(loader_init(&target->loader, spec->kind, btf_path));
+	loader_fit_rings(&target->loader, rings_budget_bytes);
 	TRY(load(target, &keys));
 	TRY(namer_start(bpf_program__fd(target->shared->progs.name_kernel_address),
 			&target->namer));
@@ -186,6 +187,7 @@ static struct error *drain_until(struct target *target, uint64_t until_ns, bool 
 		usleep(1000);
 		TRY(buffers_drain(target->buffers, until_ns, &handlers, &stalled));
 	}
+	target->drained_ns = MIN(MAX(stalled ? 0 : until_ns, target->latest_ns), target->stop_ns);
 	return NULL;
 }
 

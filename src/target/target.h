@@ -19,6 +19,8 @@ struct target {
 	struct loader loader;
 	struct threads threads;
 	struct record_handler handlers[SOURCES];
+	int64_t clock_offset_ns; /* of the recorder's time namespace */
+	uint64_t drained_ns;	 /* every record up to this time has been handled */
 
 	/* Private. */
 	const struct target_spec *spec;
@@ -30,14 +32,14 @@ struct target {
 	struct buffers *buffers;
 	struct namer *namer;
 	struct space *command_space;
-	int64_t clock_offset_ns;
 	uint64_t latest_ns, stop_ns;
 	uint64_t reported[LOSS_KINDS];
 };
 
 /* Creates the maps and rings for collectors. `spec` and `sink` must outlive the target. */
 struct error *target_open(const struct target_spec *spec, const char *btf_path,
-			  struct event_sink *sink, struct target **out);
+			  uint64_t rings_budget_bytes, struct event_sink *sink,
+			  struct target **out);
 
 /* Waits for the target's own programs, which load while the collectors' do. Records nothing yet. */
 struct error *target_attach(struct target *target);

@@ -8,5 +8,6 @@ endforeach
 
 wire_dep = declare_dependency(
   include_directories: source_root,
-  link_with: static_library('wire', 'schema.c', 'syscalls.c', syscall_tables,
+  link_with: static_library('wire',
+    'client.c', 'client_reader.c', 'schema.c', 'syscalls.c', 'ticks.c', syscall_tables,
     include_directories: source_root))
