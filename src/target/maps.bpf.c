@@ -5,7 +5,8 @@
 #define VERIFIED_ONCE static
 #include "target/object.bpf.h"
 
-/* Asking the kernel for one name is quicker than reading /proc/kallsyms, and needs no CAP_SYSLOG. */
+/* Asking the kernel for one name is quicker than reading /proc/kallsyms, and needs no CAP_SYSLOG.
+ */
 SEC("syscall")
 int name_kernel_address(struct kernel_name *query)
 {

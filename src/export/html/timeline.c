@@ -45,7 +45,7 @@ struct timeline {
 
 struct error *unless_missing(struct error *err)
 {
-	if (err && err->code == ENOMEM)
+	if (err && !export_may_skip(err))
 		return err;
 	error_free(err);
 	return NULL;
