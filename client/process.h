@@ -35,7 +35,7 @@ void process_wake_reader(void);
 __attribute__((format(printf, 2, 3))) int process_complain(int code, const char *format, ...);
 
 /* options.c. These return 0 or a negative errno. */
-int options_apply(const struct wallpath_options *options);
+int options_apply(const struct wallpath_options *given);
 void options_apply_environment(void);
 
 /* recorder.c: makes memory that a recorder can find, and waits for one that is there to attach. */

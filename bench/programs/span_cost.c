@@ -30,20 +30,24 @@ static long now_ns(clockid_t clock)
 	return now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
+/* The loops are unrolled, or where each happens to lie would outweigh a disabled event. */
 static void with_wallpath(void)
 {
+#pragma GCC unroll 8
 	for (long i = 0; i < BURST; i++)
 		wallpath_counter("bench", "step", i);
 }
 
 static void with_lttng(void)
 {
+#pragma GCC unroll 8
 	for (long i = 0; i < BURST; i++)
 		lttng_ust_tracepoint(bench, step, i);
 }
 
 static void with_branch(void)
 {
+#pragma GCC unroll 8
 	for (long i = 0; i < BURST; i++)
 		if (__builtin_expect(flag, 0))
 			printf("%ld\n", i);

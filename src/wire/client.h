@@ -77,6 +77,7 @@ struct client_ring {
 	_Alignas(128) uint64_t tail;
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the gate needs a page to itself */
 struct client_memory {
 	/* The program maps this page over `wallpath_gate`, so a reader can turn its events on. */
 	uint8_t is_off;

@@ -247,7 +247,8 @@ def test_spans_enclose_the_kernels_events_across_namespaces(deterministic, spans
     (inner,), (taken,) = found.named("inner"), found.named("taken")
     sleeps = [event for event in found.of_type("context_switch")
               if event["prev"] == inner["thread"] and event["syscall"] == 1 + 230]
-    assert sleeps and all(inner["ns"] < event["ns"] < found.end_of(inner)["ns"] for event in sleeps)
+    assert sleeps
+    assert all(inner["ns"] < event["ns"] < found.end_of(inner)["ns"] for event in sleeps)
     assert [(event["thread"], event["name"]) for event in found.of_type("rename")] == [
         (taken["thread"], b"finisher")]
 

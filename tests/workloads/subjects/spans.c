@@ -159,7 +159,7 @@ static void interrupted(void)
 	long made = 1;
 
 	wallpath_instant("load", "start");
-	signal(SIGALRM, on_alarm);
+	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = on_alarm }, NULL);
 	setitimer(ITIMER_REAL, &(struct itimerval){ { 0, 100 }, { 0, 100 } }, NULL);
 	for (; alarms < 20; made++)
 		wallpath_instant("load", "step");
