@@ -10,7 +10,8 @@ wallpath - explain why a program was slow
 *wallpath record* [_option_...] _target_++
 *wallpath report* _view_ [_option_...] _target_ | [_file_]++
 *wallpath export --format* _format_ [*-o* _out_] [_file_]++
-*wallpath info* | *verify* [_file_]++
+*wallpath sql* [_option_...] [_file_] _query_++
+*wallpath info* | *verify* | *replay* [_file_]++
 *wallpath doctor*
 
 # DESCRIPTION
@@ -33,18 +34,33 @@ Flags may stand anywhere before *--*.
 
 *report* _view_
 	Shows *path* (every cause), *states* (each thread's time), *cpu*, *waits*,
-	*runqueue* or *locks*.
+	*runqueue*, *locks*, *syscalls* or *spans*.
 
 *export*
-	Writes a recording in another format. *--format folded* gives stacks weighted
-	in nanoseconds, of *--view path* (the default), *cpu* or *waits*. Without
-	*-o* it writes to standard output.
+	Writes a recording in another format. *--format perfetto* gives a timeline.
+	*pprof* and *folded* give stacks weighted in nanoseconds, of *--view path* (the
+	default), *cpu* or *waits*. *sqlite* and *jsonl* give every table and event.
+	Without *-o* it writes to standard output, but nothing binary to a terminal.
+
+*sql* _query_
+	Runs one read-only query, in SQLite's dialect. The main tables are *threads*,
+	*intervals*, *wakeups*, *stacks*, *samples* and *critical_path*;
+	*SELECT name FROM sqlite_schema* lists them all.
 
 *info*
-	Shows a recording's target, machine, quality and threads.
+	Shows a recording's target, machine, budgets, quality and threads. *--machine*
+	describes this machine and its budgets instead, or with *=*_root_ the one whose
+	/proc and /sys are under _root_.
 
 *verify*
-	Checks a recording. It fails if that is damaged or was cut short.
+	Checks a recording. It fails if that is damaged or was cut short, or if its
+	sequence numbers do not rise, causes do not come first or spans do not close.
+	*--same-as* _other_ also compares their span events, times apart, and names the
+	first difference.
+
+*replay*
+	Prints the events as lines of JSON, at their recorded pace times *--speed*
+	(1; *max* for no pauses). *--spans* keeps only the application's.
 
 *doctor*
 	Shows what works on this machine, and how to fix what does not.
@@ -85,6 +101,10 @@ otherwise never ends it: after *-d* it answers, and then waits for the command.
 *--as-root*
 	Under sudo, run the command as root.
 
+*--syscalls*[=_name_,...]
+	Also record syscalls, all or those named, that last from *--min* (1ms) to
+	*--max*. *report syscalls* with a target implies it.
+
 *--span-function* _binary_:_symbol_
 	Make a span of each call of the function. May be repeated. Go programs are
 	refused. A C++ exception that passes through the function ends the program.
@@ -103,8 +123,12 @@ otherwise never ends it: after *-d* it answers, and then waits for the command.
 *--thread* _tid_, *--from* _duration_, *--to* _duration_
 	Choose the subject of the critical path. Times count from the recording's start.
 
+*--span* [_scope_:]_name_, *--slowest* _n_, *--request* _id_
+	Make spans the subject: the slowest 1% or _n_ of a name, set beside the median,
+	or those of one request.
+
 *--pid* _pid_, *--tid* _tid_, *--min* _duration_, *--max* _duration_
-	Narrow a view to some threads, or to waits of some length.
+	Narrow a view to some threads, or to waits or calls of some length.
 
 *--no-stacks*, *--each*
 	Sum over stacks; list single waits.
@@ -127,9 +151,11 @@ file, line}*, innermost first. *quality* has *events*, *events_lost*, *stacks*,
 
 *why* prints *{schema, wall_ns, subject, causes, quality}*. A cause is *{kind, ns,
 inferred_ns, thread, stack, wait, object, waker, ahead, via, via_omitted}*, and
-*via* lists *{wait, object, thread, stack}* from the subject to the cause.
+*via* lists *{wait, object, thread, stack}* from the subject to the cause. For spans,
+these are summed over those that *spans* lists, and *comparison* sets them beside
+the median.
 
-*info* prints *{schema, recording, hardware, quality, threads}*. The other
+*info* prints *{schema, recording, hardware, budgets, quality, threads}*. The other
 commands print *{schema, rows, quality}*, where a row has at least:
 
 *report cpu*
@@ -144,6 +170,13 @@ commands print *{schema, rows, quality}*, where a row has at least:
 *report locks*
 	lock, thread, stack, count, ns, min_ns, max_ns, max_waiters, histogram, holders
 
+*report syscalls*
+	name, thread, stack, ns, result, errno, start_ns, running_ns, queued_ns,
+	blocked_ns, in_progress; beside the rows, *summary* and *filter*
+
+*report spans*
+	scope, name, kind, count, p50_ns, p90_ns, p99_ns, max_ns, ns, unfinished
+
 # EXIT STATUS
 
 With a command, the status is the command's: 128 + _n_ after signal _n_, 126 if it
@@ -154,6 +187,9 @@ cannot be run, 127 if it is not found, and 125 if wallpath fails. Otherwise it i
 
 *NO_COLOR*
 	Turns off colour, which appears only on a terminal.
+
+*TMPDIR*
+	Where *sql* and *export --format sqlite* build their database.
 
 *WALLPATH_BPF_LOG*
 	Shows libbpf's messages and the verifier's log.
@@ -168,6 +204,11 @@ obstacle. Work that overlaps a busy worker can be blamed when the worker hands
 over its result through a socket, or after only a short wait. Spinning and
 polling wake nobody, so they show as CPU and timer time, and not as whatever
 they wait for.
+
+Python frames are read from CPython 3.10 to 3.13. Generated code is named from
+_/tmp/perf-PID.map_ as the process sees it, if that is a regular file of the
+process's user or of root. Otherwise frames are native or unnamed, and reports
+say why.
 
 A recording holds command lines, paths and peers' addresses, but no stack memory
 and no environment.

@@ -20,9 +20,13 @@ enum {
 	KEY_DRAIN_EVENTS,
 	KEY_WALL_CLOCK,
 	KEY_DETERMINISTIC,
+	KEY_SYSCALLS,
 	KEY_THREAD,
 	KEY_FROM,
 	KEY_TO,
+	KEY_SPAN,
+	KEY_SLOWEST,
+	KEY_REQUEST,
 	KEY_JSON,
 	KEY_RESULT,
 	KEY_LIMIT,
@@ -51,6 +55,8 @@ static const struct argp_option recording_flags[] = {
 	{ "output", 'o', "FILE", 0,
 	  "record into FILE (" DEFAULT_RECORDING "); the last one is kept as FILE.old", 3 },
 	{ "frequency", 'F', "HZ", 0, "samples a second on each CPU (499); 0 for none" },
+	{ "syscalls", KEY_SYSCALLS, "NAMES", OPTION_ARG_OPTIONAL,
+	  "also record syscalls, all or those named, that last from --min (1ms) to --max" },
 	{ "btf", KEY_BTF, "PATH", 0, "relocate BPF programs by these types, not the kernel's" },
 	{ "span-function", KEY_SPAN_FUNCTION, "BINARY:SYMBOL", 0,
 	  "make a span of each call of this function; may be repeated" },
@@ -69,6 +75,10 @@ static const struct argp_option subject_flags[] = {
 	{ "thread", KEY_THREAD, "TID", 0, "this thread" },
 	{ "from", KEY_FROM, "DURATION", 0, "from this long after the recording's start" },
 	{ "to", KEY_TO, "DURATION", 0, "up to this long after the recording's start" },
+	{ "span", KEY_SPAN, "NAME", 0,
+	  "the slowest 1% of the spans or epochs called NAME or SCOPE:NAME" },
+	{ "slowest", KEY_SLOWEST, "N", 0, "the slowest N spans" },
+	{ "request", KEY_REQUEST, "ID", 0, "the spans of this request" },
 	{ 0 },
 };
 
@@ -200,6 +210,9 @@ static struct error *take_recording_flag(struct record_options *record, int key,
 		return function_list_add(&record->collect.functions, value);
 	case KEY_SCOPES ... KEY_DETERMINISTIC:
 		return take_span_flag(&record->collect.spans, key, value);
+	case KEY_SYSCALLS:
+		collect_request(&record->collect, "syscalls");
+		return value ? syscall_selection_add(&record->collect.syscalls, value) : NULL;
 	case KEY_BTF:
 		return take_path(&record->btf_path, value);
 	default:
@@ -220,6 +233,13 @@ static struct error *take_reading_flag(struct invocation *invocation, int key, c
 		return parse_duration(value, &invocation->view.subject.from_ns);
 	case KEY_TO:
 		return parse_positive_duration(value, &invocation->view.subject.to_ns);
+	case KEY_SPAN:
+		invocation->view.subject.span = value;
+		return *value ? NULL : error_new("the name is empty");
+	case KEY_SLOWEST:
+		return parse_uint32(value, 1, INT_MAX, &invocation->view.subject.slowest);
+	case KEY_REQUEST:
+		return parse_number(value, 1, UINT64_MAX, &invocation->view.subject.request);
 	case KEY_PID:
 		return parse_uint32(value, 1, INT_MAX, &filter->pid);
 	case KEY_TID:
@@ -266,6 +286,17 @@ static struct error *take_flag(struct parser *parser, const struct argp_option *
 	return take_recording_flag(&parser->invocation->record, flag->key, value);
 }
 
+/* An optional value needs its `=`, and without it would be taken for a file. */
+static const char *detached_value(const struct argp_option *flag, const char *value,
+				  const struct argp_state *state)
+{
+	const char *next = state->next < state->argc ? state->argv[state->next] : "-";
+
+	return flag->flags & OPTION_ARG_OPTIONAL && !value && *next != '-' && !view_find(next) ?
+		       next :
+		       NULL;
+}
+
 /* NOLINTNEXTLINE(readability-non-const-parameter): argp's type */
 static error_t on_argument(int key, char *value, struct argp_state *state)
 {
@@ -277,6 +308,9 @@ static error_t on_argument(int key, char *value, struct argp_state *state)
 		err = array_push(&parser->invocation->operands, value) ? NULL : error_no_memory();
 	else if (!flag)
 		return ARGP_ERR_UNKNOWN;
+	else if (detached_value(flag, value, state))
+		err = error_hint(error_new("its value must follow an ="), "try: --%s=%s",
+				 flag->name, detached_value(flag, value, state));
 	else
 		err = take_flag(parser, flag, value);
 	if (err && flag)
@@ -298,12 +332,28 @@ static void parser_free(struct parser *parser)
 	array_free(&parser->flags);
 }
 
+/* argp would echo an unknown flag as it is. */
+static struct error *refuse_unprintable_flags(struct invocation *invocation)
+{
+	for (int i = 1; i < invocation->argc; i++) {
+		const char *word = invocation->argv[i];
+
+		for (const char *at = word; *word == '-' && *at && *at != '=';)
+			if (text_is_control(text_next(&at) % TEXT_INVALID))
+				return error_hint(
+					usage_error(invocation, "there is no flag '%s'", word),
+					"`%s --help` lists the flags", invocation->argv[0]);
+	}
+	return NULL;
+}
+
 struct error *parse_arguments(struct invocation *invocation, const struct syntax *syntax,
 			      void *options)
 {
 	CLEANUP(parser_free) struct parser parser = { invocation, syntax, options };
 	const struct subject_options *subject = &invocation->view.subject;
 
+	TRY(refuse_unprintable_flags(invocation));
 	TRY(add_flags(&parser, syntax->flags));
 	for (size_t i = 0; i < COUNT_OF(groups); i++)
 		if (syntax->groups & 1U << i)
@@ -327,6 +377,13 @@ struct error *parse_arguments(struct invocation *invocation, const struct syntax
 	if (invocation->view.filter.max_ns &&
 	    invocation->view.filter.min_ns > invocation->view.filter.max_ns)
 		return usage_error(invocation, "--min must not be more than --max");
+	/* A command that shows no view has no other use for them. */
+	if (!(syntax->groups & FLAGS_FILTER) &&
+	    (invocation->view.filter.has_min || invocation->view.filter.max_ns) &&
+	    !invocation->record.collect.requested)
+		return error_hint(usage_error(invocation,
+					      "here --min and --max choose the syscalls to record"),
+				  "add --syscalls, or give them to `wallpath report`");
 	return NULL;
 }
 

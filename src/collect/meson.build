@@ -5,4 +5,5 @@ collect_dep = declare_dependency(
     'functions/functions.c', 'functions/site.c', 'spans/memory.c', 'spans/spans.c',
     bpf_skeleton.process('functions/functions.bpf.c'),
     bpf_skeleton.process('sample/sample.bpf.c', 'sched/sched.bpf.c'),
+    'syscalls/selection.c', 'syscalls/syscalls.c', bpf_skeleton.process('syscalls/syscalls.bpf.c'),
     dependencies: target_dep))

@@ -26,6 +26,9 @@ struct error *add_wait_stack(struct model *model, uint64_t time_ns,
 void add_waker_stack(struct model *model, const struct event_waker_stack *event);
 struct error *add_sample(struct model *model, uint64_t time_ns, const struct event_sample *event);
 
+/* The raw stack that the recording calls `id`, which then counts towards the quality. */
+uint32_t count_stack(struct model *model, uint64_t id);
+
 /* borrow.c: gives each departure its stack, or the one that its site suggests. */
 struct error *assign_stacks(struct model *model);
 
@@ -33,6 +36,12 @@ struct error *assign_stacks(struct model *model);
 struct error *add_object(struct model *model, const struct event_object *event);
 struct error *add_futex(struct model *model, const struct event_futex *event);
 struct error *assign_objects(struct model *model);
+
+/* spans.c: the application's own events. */
+struct error *add_span_source(struct model *model, const struct event_span_source *event);
+struct error *add_label(struct model *model, const struct event_label *event);
+struct error *add_span_event(struct model *model, uint64_t time_ns, const struct event *event);
+struct error *resolve_causes(struct model *model);
 
 /* NULL without memory. */
 static inline const char *model_text(struct model *model, struct wire_text text)

@@ -38,7 +38,9 @@ enum loss_kind {
 enum module_kind {
 	MODULE_FILE = 0,
 	MODULE_KERNEL = 1,
-	MODULE_ANONYMOUS = 2, /* generated code, or an address in no known mapping */
+	MODULE_ANONYMOUS = 2,	/* generated code, or an address in no known mapping */
+	MODULE_INTERPRETER = 3, /* a file whose work shows as Python frames */
+	MODULE_PYTHON = 4,	/* stands for all Python code */
 };
 
 enum object_kind {
@@ -108,6 +110,13 @@ static inline _Bool is_futex(unsigned int syscall)
 /* Keeps every priority above 0, which stands for unknown. */
 enum {
 	PRIORITY_BIAS = 2
+};
+
+enum call_flag {
+	CALL_COMPAT = 1 << 0,	     /* its number is from the 32-bit table */
+	CALL_HAS_STACK = 1 << 1,     /* the thread's latest syscall_stack belongs to it */
+	CALL_BEGAN_EARLIER = 1 << 2, /* its entry was not seen */
+	CALL_IN_PROGRESS = 1 << 3,   /* its return was not seen */
 };
 
 /* A wait this long gets its own stacks, whatever the thread's budget. */

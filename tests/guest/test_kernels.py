@@ -1,4 +1,5 @@
 """The same binary on Debian's older kernels. Each boots once and records; the host judges."""
+import json
 import os
 import shutil
 import subprocess
@@ -28,8 +29,9 @@ def guest(request, program, tmp_path_factory):
     (out / "bin").mkdir()
     shutil.copy(WALLPATH, out / "bin/wallpath")
     shutil.copy(HERE / "captures", out)
+    shutil.copy(HERE.parent / "workloads/languages/scenes.py", out / "bin")
     for name in ["subjects/server", "subjects/queued", "subjects/every_wait", "subjects/contended",
-                 *(planted.split()[0] for planted in PLANTED)]:
+                 "subjects/calls", *(planted.split()[0] for planted in PLANTED)]:
         shutil.copy(program(f"{name}.c"), out / "bin")
     shutil.copy(program("subjects/called.c"), out / "bin")
     link(SUBJECTS / "spans.c", out / "bin/spans", *STATIC)
@@ -52,6 +54,13 @@ def test_the_planted_cause_is_found(guest, name):
     answer = ask("why", data=data_of(guest, name))
     printed, status = ((guest / f"{name}.{end}").read_text() for end in ("out", "status"))
     assert list(faults(answer, printed, int(status))) == []
+
+
+def test_python_has_its_own_frames(guest):
+    stacks = [[[frame["function"], frame["file"], frame["line"]] for frame in row["stack"] or []
+               if frame["module"] == "[python]"]
+              for row in ask("report", "waits", data=data_of(guest, "python"))["rows"]]
+    assert json.loads((guest / "python.out").read_text())["stack"] in stacks
 
 
 def test_no_switch_is_missing(guest):
@@ -104,3 +113,13 @@ def test_a_lock_in_shared_memory_is_one_lock(guest):
     rows = within(ask("report", "locks", "--min", "100ms",
                       data=data_of(guest, "shared_lock"))["rows"], "lookup")
     assert len(rows) == 2 and rows[0]["lock_id"] == rows[1]["lock_id"]
+
+
+def test_syscalls_are_counted_and_those_in_progress_are_found(guest):
+    answer = ask("report", "syscalls", data=data_of(guest, "syscalls"))
+    counts = {row["name"]: row["count"] for row in answer["summary"]}
+    assert (counts["getppid"], counts["clone"], counts["execve"]) == (6000, 3, 4)
+    assert len(within(answer["rows"], "become_true")) == 3
+    rows = ask("report", "syscalls", data=data_of(guest, "syscalls-pid"))["rows"]
+    [parked] = within(rows, "park_inner")
+    assert parked["in_progress"] and parked["blocked_ns"] > 800 * MS
