@@ -58,6 +58,7 @@ static __thread struct {
 } self __attribute__((tls_model("initial-exec")));
 
 static pthread_key_t exit_key;
+static bool has_exit_key;
 
 /* Deterministic mode's latest time and sequence number, which change together. */
 static _Alignas(128) unsigned __int128 order;
@@ -90,7 +91,7 @@ static void at_thread_exit(void *unused)
 
 void emit_prepare(void)
 {
-	pthread_key_create(&exit_key, at_thread_exit);
+	has_exit_key = pthread_key_create(&exit_key, at_thread_exit) == 0;
 }
 
 void emit_forget(void)
@@ -194,7 +195,8 @@ static bool make_writer(void)
 	if (writer == MAP_FAILED)
 		return false;
 	self.writer = writer;
-	pthread_setspecific(exit_key, writer);
+	if (has_exit_key)
+		pthread_setspecific(exit_key, writer);
 	return true;
 }
 

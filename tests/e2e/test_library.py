@@ -256,7 +256,8 @@ def test_spans_enclose_the_kernels_events_across_namespaces(deterministic, spans
 @needs_bpf
 def test_a_library_that_is_loaded_late_is_found():
     record("/usr/bin/python3", "-c", f"""import ctypes
-ctypes.CDLL("{BUILT}/libwallpath.so").wallpath_emit(4, b"python", b"loaded", ctypes.c_int64(0), None)
+library = ctypes.CDLL("{BUILT}/libwallpath.so")
+library.wallpath_emit(4, b"python", b"loaded", ctypes.c_int64(0), None)
 """)
     assert [event["name"] for event in Spans(DATA).events] == ["loaded"]
 
