@@ -46,6 +46,14 @@ def test_a_cxx_name_covers_its_overloads_in_a_library(folder):
     assert [event["name"] for event in Spans(DATA).events] == ["app::f", ""] * 2
 
 
+def test_a_program_with_exceptions_gets_a_warning(called, folder):
+    (folder / "a.cc").write_text("int main() { try { throw 1; } catch (int) { return 0; } }")
+    execute("g++", "a.cc", "-o", "a")
+    assert "exception" in run("record", "--span-function", "./a:main", "--", "./a").stderr
+    plain = run("record", "--span-function", f"{called}:main", "--", called)
+    assert "exception" not in plain.stderr
+
+
 def test_what_cannot_be_probed_is_refused_before_the_command_runs(called, folder):
     (folder / "script").write_text("#!/bin/sh\n")
     execute("objcopy", "--add-section", ".go.buildinfo=script", called, "gopher")

@@ -30,6 +30,7 @@ struct function_spans {
 	struct links links;
 	struct map caller_by_thread;
 	uint64_t last_id, too_deep;
+	const char *may_throw; /* one of the specs */
 };
 
 static struct error *probe(struct function_spans *spans, struct bpf_program *program,
@@ -50,6 +51,8 @@ static struct error *attach(struct function_spans *spans, uint32_t function)
 	char path[64];
 
 	TRY(function_site_find(spans->list->specs[function], &site));
+	if (site.may_throw)
+		spans->may_throw = spans->list->specs[function];
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", site.fd);
 	array_for_each(offset, &site.offsets) {
 		TRY(probe(spans, spans->bpf->progs.on_return, path, *offset, function));
@@ -84,6 +87,12 @@ static struct error *functions_describe(void *state, uint64_t time_ns)
 	struct function_spans *spans = state;
 	struct event_sink *sink = spans->target->sink;
 
+	if (spans->may_throw)
+		TRY(sink->caution(
+			sink, time_ns,
+			error_new(
+				"while this records, an exception or a panic that passes through %s ends its process",
+				spans->may_throw)));
 	TRY(EMIT(sink, span_source, time_ns, .id = FIRST_ID, .kind = SPAN_SOURCE_FUNCTIONS,
 		 .origin_ns = time_ns));
 	for (uint32_t i = 0; i < spans->list->count; i++)

@@ -83,7 +83,7 @@ static int open_binary(const char *name)
 	return fd;
 }
 
-static bool is_go(Elf *elf)
+static bool has_section(Elf *elf, const char *part)
 {
 	GElf_Shdr header;
 	size_t names = 0;
@@ -94,8 +94,7 @@ static bool is_go(Elf *elf)
 					   elf_strptr(elf, names, header.sh_name) :
 					   NULL;
 
-		if (name && (text_equal(name, ".go.buildinfo") || strstr(name, ".gopclntab") ||
-			     text_equal(name, ".note.go.buildid")))
+		if (name && strstr(name, part))
 			return true;
 	}
 	return false;
@@ -176,7 +175,9 @@ static struct error *search(Elf *elf, const char *binary, const char *wanted,
 	if (!elf || !gelf_getehdr(elf, &file) || file.e_machine != EM_X86_64)
 		return error_hint(error_new("%s is not an x86-64 program or library", binary),
 				  "for a script, name a function of its interpreter");
-	if (is_go(elf))
+	site->may_throw = has_section(elf, ".gcc_except_table");
+	if (has_section(elf, ".go.buildinfo") || has_section(elf, ".gopclntab") ||
+	    has_section(elf, ".note.go.buildid"))
 		return error_hint(
 			error_new("%s is a Go program, which a probe on a return would crash",
 				  binary),

@@ -22,6 +22,7 @@ const char *function_symbol(const char *spec);
 
 struct function_site {
 	int fd; /* the binary: probing it by this makes sure that it is the one that was checked */
+	bool may_throw;		 /* the binary handles exceptions or panics */
 	ARRAY(uint64_t) offsets; /* overloads and static functions may share a name */
 };
 
