@@ -6,7 +6,7 @@
 enum side {
 	SIDE_SLOW,
 	SIDE_TYPICAL,
-	SIDES
+	CONTRAST_SIDES
 };
 
 /* Causes that read alike. */
@@ -17,7 +17,7 @@ struct difference {
 	uint16_t lock;	    /* the enum wait_kind of that lock, or 0 */
 	uint16_t is_behind; /* the time is another thread's, or another job's */
 
-	uint64_t ns[SIDES]; /* the mean for each span */
+	uint64_t ns[CONTRAST_SIDES]; /* the mean for each span */
 	uint32_t thread, stack;
 	uint32_t order;
 };
@@ -26,18 +26,18 @@ struct difference {
 struct inner_span {
 	uint64_t label;
 
-	uint64_t ns[SIDES];
+	uint64_t ns[CONTRAST_SIDES];
 };
 
 struct contrast {
 	const struct model *model;
 	struct span_choice choice;
-	uint64_t mean_ns[SIDES];
+	uint64_t mean_ns[CONTRAST_SIDES];
 	/* With no typical spans, their side is 0. The largest excess comes first. */
 	struct set differences, inner_spans;
 };
 
-static inline int64_t excess_ns(const uint64_t ns[SIDES])
+static inline int64_t excess_ns(const uint64_t ns[CONTRAST_SIDES])
 {
 	return (int64_t)(ns[SIDE_SLOW] - ns[SIDE_TYPICAL]);
 }

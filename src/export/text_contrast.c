@@ -102,7 +102,7 @@ static struct phrase describe(const struct model *model, const struct difference
 	return phrase;
 }
 
-static bool is_notable(const struct contrast *contrast, const uint64_t ns[SIDES])
+static bool is_notable(const struct contrast *contrast, const uint64_t ns[CONTRAST_SIDES])
 {
 	return excess_ns(ns) > 0 && excess_ns(ns) >= excess_ns(contrast->mean_ns) / 100 * ROW_SHARE;
 }
