@@ -247,7 +247,8 @@ def test_spans_enclose_the_kernels_events_across_namespaces(deterministic, spans
     (inner,), (taken,) = found.named("inner"), found.named("taken")
     sleeps = [event for event in found.of_type("context_switch")
               if event["prev"] == inner["thread"] and event["syscall"] == 1 + 230]
-    assert sleeps and all(inner["ns"] < event["ns"] < found.end_of(inner)["ns"] for event in sleeps)
+    assert sleeps
+    assert all(inner["ns"] < event["ns"] < found.end_of(inner)["ns"] for event in sleeps)
     assert [(event["thread"], event["name"]) for event in found.of_type("rename")] == [
         (taken["thread"], b"finisher")]
 
@@ -255,7 +256,8 @@ def test_spans_enclose_the_kernels_events_across_namespaces(deterministic, spans
 @needs_bpf
 def test_a_library_that_is_loaded_late_is_found():
     record("/usr/bin/python3", "-c", f"""import ctypes
-ctypes.CDLL("{BUILT}/libwallpath.so").wallpath_emit(4, b"python", b"loaded", ctypes.c_int64(0), None)
+library = ctypes.CDLL("{BUILT}/libwallpath.so")
+library.wallpath_emit(4, b"python", b"loaded", ctypes.c_int64(0), None)
 """)
     assert [event["name"] for event in Spans(DATA).events] == ["loaded"]
 
