@@ -13,11 +13,13 @@ export PYTHONDONTWRITEBYTECODE=1
 
 build_packages=(gcc libc6-dev meson ninja-build pkgconf clang bpftool scdoc
 	libbpf-dev libelf-dev libdw-dev libiberty-dev libzstd-dev zlib1g-dev libsqlite3-dev)
+build_packages+=(libpfm4-dev)
 job_packages=(make xz-utils redis-server redis-tools python3)
 page_packages=(eslint node-typescript chromium chromium-driver python3-selenium fonts-dejavu-core)
 lint_packages=(liblttng-ust-dev git clang-format clang-tidy shellcheck flake8 mypy)
 test_packages=(libcmocka-dev python3-pytest g++ gdb binutils util-linux mount strace)
 test_packages+=(golang-go nodejs openjdk-17-jdk-headless)
+test_packages+=(locales linux-perf)
 consumer_packages=(sqlite3 protobuf-compiler golang-go nodejs)
 guest_packages=(qemu-system-x86 busybox-static cpio kmod e2fsprogs)
 peer_packages=(liblttng-ust-dev lttng-tools linux-perf libbpf-tools strace)

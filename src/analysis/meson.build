@@ -7,6 +7,7 @@ analysis_dep = declare_dependency(
     'contrast.c', 'machine_table.c', 'sameness.c', 'span_checks.c', 'span_choice.c', 'span_tracks.c',
     'spans_view.c', 'stated.c', 'wait_cause.c',
     'path_track.c', 'runs.c', 'states.c', 'states_view.c',
+    'counter_tables.c', 'counters_view.c',
     'cast.c', 'histogram.c', 'locks.c', 'locks_view.c', 'runqueue_view.c', 'wait_list.c', 'wait_sums.c',
     'syscalls_view.c',
     dependencies: model_dep))

@@ -5,6 +5,7 @@
 extern const struct view path_view;
 extern const struct view states_view;
 extern const struct view cpu_view;
+extern const struct view counters_view;
 extern const struct view waits_view;
 extern const struct view runqueue_view;
 extern const struct view locks_view;
@@ -13,7 +14,7 @@ extern const struct view syscalls_view;
 
 const struct view *const views[] = {
 	&path_view,  &states_view,   &cpu_view,	  &waits_view, &runqueue_view,
-	&locks_view, &syscalls_view, &spans_view, NULL,
+	&locks_view, &syscalls_view, &spans_view, &counters_view, NULL,
 };
 
 const struct view *view_find(const char *name)

@@ -1,4 +1,5 @@
 #include "cli/flags.h"
+#include "collect/counters/probe.h"
 #include "export/screen.h"
 #include "target/support.h"
 
@@ -55,6 +56,10 @@ static const struct check {
 	{ "scheduler events", "the BPF programs load and attach", true, true,
 	  check_scheduler_events },
 	{ "CPU samples", "a sampling clock runs on every CPU", false, true, check_sampling },
+	{ "counters", "perf events can be counted, in the kernel too", false, false,
+	  check_software_counters },
+	{ "hardware counters", "the CPU counts instructions", false, false,
+	  check_hardware_counters },
 	{ "binaries", "deleted and containerised ones can be opened", false, false,
 	  check_map_files },
 };

@@ -12,6 +12,7 @@ enum {
 enum {
 	KEY_CGROUP = 256,
 	KEY_ALL,
+	KEY_COUNTERS,
 	KEY_BTF,
 	KEY_AS_ROOT,
 	KEY_SPAN_FUNCTION,
@@ -54,6 +55,8 @@ static const struct argp_option target_flags[] = {
 static const struct argp_option recording_flags[] = {
 	{ "output", 'o', "FILE", 0,
 	  "record into FILE (" DEFAULT_RECORDING "); the last one is kept as FILE.old", 3 },
+	{ "counters", KEY_COUNTERS, "EVENTS", 0,
+	  "also record these perf events' counts, every 100ms" },
 	{ "frequency", 'F', "HZ", 0, "samples a second on each CPU (499); 0 for none" },
 	{ "syscalls", KEY_SYSCALLS, "NAMES", OPTION_ARG_OPTIONAL,
 	  "also record syscalls, all or those named, that last from --min (1ms) to --max" },
@@ -163,6 +166,16 @@ static struct error *parse_uint32(const char *text, uint32_t least, uint32_t mos
 	return NULL;
 }
 
+struct error *append_to_list(char **list, const char *items)
+{
+	char *longer;
+
+	TRY_ALLOC(asprintf(&longer, "%s%s%s", *list ? *list : "", *list ? ", " : "", items) >= 0);
+	free(*list);
+	*list = longer;
+	return NULL;
+}
+
 static struct error *take_path(const char **path, const char *value)
 {
 	*path = value;
@@ -203,6 +216,9 @@ static struct error *take_recording_flag(struct record_options *record, int key,
 		return parse_positive_duration(value, &record->duration_ns);
 	case 'o':
 		return take_path(&record->output_path, value);
+	case KEY_COUNTERS:
+		collect_request(&record->collect, "counters");
+		return append_to_list(&record->collect.counters, value);
 	case 'F':
 		return parse_uint32(value, 0, SAMPLE_HZ_MAX, &record->collect.sample_hz);
 	case KEY_SPAN_FUNCTION:
@@ -380,7 +396,7 @@ struct error *parse_arguments(struct invocation *invocation, const struct syntax
 	/* A command that shows no view has no other use for them. */
 	if (!(syntax->groups & FLAGS_FILTER) &&
 	    (invocation->view.filter.has_min || invocation->view.filter.max_ns) &&
-	    !invocation->record.collect.requested)
+	    !collect_is_requested(&invocation->record.collect, "syscalls"))
 		return error_hint(usage_error(invocation,
 					      "here --min and --max choose the syscalls to record"),
 				  "add --syscalls, or give them to `wallpath report`");

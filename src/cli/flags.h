@@ -30,6 +30,9 @@ struct syntax {
 struct error *parse_arguments(struct invocation *invocation, const struct syntax *syntax,
 			      void *options);
 
+/* Adds to a list with commas, which may be NULL and which the caller frees. */
+struct error *append_to_list(char **list, const char *items);
+
 /* Finds `name` in a list that ends with NULL, of structs that start with a name. */
 struct error *choose_by_name(const char *noun, const char *name, const void *list,
 			     const void **choice);

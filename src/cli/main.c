@@ -6,11 +6,11 @@
 
 extern const struct subcommand replay_command;
 extern const struct subcommand why_command, record_command, report_command, export_command,
-	sql_command, diff_command, info_command, verify_command, replay_command, doctor_command;
+	sql_command, diff_command, info_command, verify_command, replay_command, stat_command, doctor_command;
 
 static const struct subcommand *const subcommands[] = {
 	&why_command,  &record_command, &report_command, &export_command, &sql_command,
-	&diff_command, &info_command,	&verify_command, &replay_command, &doctor_command,
+	&diff_command, &info_command,	&verify_command, &replay_command, &stat_command, &doctor_command,
 	NULL,
 };
 
@@ -165,6 +165,7 @@ int main(int argc, char **argv)
 		status = await_command(&invocation, err);
 	error_free(err);
 	target_spec_free(&invocation.record.target);
+	free(invocation.record.collect.counters);
 	array_free(&invocation.operands);
 	return status;
 }

@@ -72,6 +72,8 @@ struct error *model_add(struct model *model, const struct event *event)
 		return add_migration(model, time_ns, &event->migrate);
 	case EVENT_throttle:
 		return add_throttle(model, time_ns, &event->throttle);
+	case EVENT_counter:
+		return readings_add_event(&model->readings, &event->counter, model->start_ns);
 	case EVENT_object:
 		return add_object(model, &event->object);
 	case EVENT_futex:
@@ -236,6 +238,7 @@ void model_free(struct model *model)
 	map_free(&model->thread_by_id);
 	map_free(&model->process_by_pid);
 	spans_free(&model->spans);
+	readings_free(&model->readings);
 	objects_free(&model->objects);
 	gils_free(&model->gils);
 	definitions_free(&model->definitions);

@@ -8,6 +8,7 @@
 #include "model/objects.h"
 #include "model/python.h"
 #include "model/spans.h"
+#include "model/readings.h"
 #include "model/wait_kind.h"
 
 enum {
@@ -146,6 +147,7 @@ struct model {
 	ARRAY(struct thread) threads;
 	ARRAY(struct cpu_history) cpus;
 	struct set departures, arrivals;
+	struct readings readings;
 	struct stack_table stacks;
 	struct definitions definitions;
 	struct objects objects;

@@ -81,6 +81,14 @@ static struct error *poll_collectors(struct capture *capture)
 	return NULL;
 }
 
+struct error *capture_begin(struct capture *capture, pid_t command_pid)
+{
+	array_for_each(running, &capture->collectors)
+		if (running->state && running->collector->begin)
+			TRY(running->collector->begin(running->state, command_pid));
+	return target_begin(capture->target, command_pid);
+}
+
 struct error *capture_drain(struct capture *capture)
 {
 	TRY(target_drain(capture->target));

@@ -88,7 +88,7 @@ static struct error *begin(struct recorder *recorder, const struct record_observ
 	 * command and the namer exist already.
 	 */
 	setpriority(PRIO_PROCESS, (id_t)gettid(), RECORDER_NICE);
-	TRY(target_begin(recorder->capture.target, command->pid));
+	TRY(capture_begin(&recorder->capture, command->pid));
 	observer->began(options);
 	return command->pid ? command_release(command) : NULL;
 }

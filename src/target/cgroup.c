@@ -101,3 +101,52 @@ struct error *cgroup_identify(const char *name, struct target_key *key)
 		error_new("there is no cgroup '%s'", name),
 		"give its folder under /sys/fs/cgroup; `cat /proc/PID/cgroup` shows a process's");
 }
+
+/* v2 has the controller unless a v1 mount has taken it. */
+static bool find_perf_event_mount(struct mounts *v1, struct mounts *v2, const char **folder)
+{
+	while (next_mount(v1, "cgroup"))
+		if (hasmntopt(&v1->entry, "perf_event")) {
+			*folder = v1->entry.mnt_dir;
+			return true;
+		}
+	if (!next_mount(v2, "cgroup2"))
+		return false;
+	*folder = v2->entry.mnt_dir;
+	return true;
+}
+
+static bool is_folder_on(const char *path, dev_t device)
+{
+	struct stat status;
+
+	return stat(path, &status) == 0 && S_ISDIR(status.st_mode) && status.st_dev == device;
+}
+
+struct error *cgroup_find_for_counters(const char *name, char **path)
+{
+	CLEANUP(mounts_close) struct mounts v1 = { 0 };
+	CLEANUP(mounts_close) struct mounts v2 = { 0 };
+	char below[2 * PATH_MAX];
+	struct target_key key;
+	struct stat top;
+	const char *mount;
+
+	TRY(cgroup_identify(name, &key));
+	if (!find_perf_event_mount(&v1, &v2, &mount) || stat(mount, &top))
+		return error_hint(
+			error_new("no cgroup hierarchy with the perf_event controller is mounted"),
+			"mount cgroup v2, or v1 with -o perf_event");
+	snprintf(below, sizeof(below), "%s/%s", mount, name);
+
+	const char *found = is_folder_on(name, top.st_dev) ? name : below;
+
+	if (!is_folder_on(found, top.st_dev))
+		return error_hint(
+			error_new(
+				"the cgroup '%s' is not in the hierarchy that has the perf_event controller",
+				name),
+			"counters need a cgroup under %s", mount);
+	TRY_ALLOC(*path = strdup(found));
+	return NULL;
+}

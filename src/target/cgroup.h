@@ -5,3 +5,7 @@
 
 /* `name` is a cgroup's folder, or a path under the v2 mount or, failing that, a v1 mount. */
 struct error *cgroup_identify(const char *name, struct target_key *key);
+
+/* The same names, in the hierarchy that has the perf_event controller. The caller frees the path.
+ */
+struct error *cgroup_find_for_counters(const char *name, char **path);

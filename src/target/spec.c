@@ -3,7 +3,7 @@
 #include "target/cgroup.h"
 #include "target/proc.h"
 
-static struct error *check_id(enum target_kind kind, pid_t id)
+struct error *target_check_id(enum target_kind kind, pid_t id)
 {
 	struct proc_status status;
 
@@ -26,7 +26,7 @@ struct error *target_spec_resolve(const struct target_spec *spec, struct target_
 			error_new("a target holds at most %d pids or cgroups", TARGET_IDS_MAX),
 			"try a cgroup that contains them all");
 	array_for_each(id, &spec->ids) {
-		TRY(check_id(spec->kind, *id));
+		TRY(target_check_id(spec->kind, *id));
 		TRY_ALLOC(array_push(&keys->list, (struct target_key){ .id = (uint64_t)*id }));
 	}
 	array_for_each(name, &spec->cgroups) {

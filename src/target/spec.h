@@ -17,6 +17,9 @@ struct target_keys {
 	ARRAY(struct target_key) list;
 };
 
+/* Checks that a process or a thread exists and has not ended. */
+struct error *target_check_id(enum target_kind kind, pid_t id);
+
 /* Checks that the processes, threads or cgroups exist, and yields the keys that BPF knows them by.
  */
 struct error *target_spec_resolve(const struct target_spec *spec, struct target_keys *keys);

@@ -33,6 +33,7 @@
 	EVENT(counter, ACTIVITY)       \
 	EVENT(epoch, ACTIVITY)         \
 	EVENT(gil, DEFINITION)         \
+	EVENT(counter, DEFINITION)     \
 	EVENT(thread, ACTIVITY)        \
 	EVENT(exec, ACTIVITY)          \
 	EVENT(rename, ACTIVITY)        \
@@ -187,6 +188,20 @@
 	FIELD(UINT, address) \
 	FIELD(UINT, size)    \
 	FIELD(UINT, holder) /* the latest thread to take it, which may since have let go */
+
+/* What a perf event counted on one target over one interval, which may end after this event's time. */
+#define WIRE_counter(FIELD)                                                   \
+	FIELD(TEXT, target)                                                   \
+	FIELD(TEXT, event)                                                    \
+	FIELD(UINT, status) /* enum counter_status */                         \
+	FIELD(UINT, count)  /* made up for the time that was not covered */   \
+	FIELD(TEXT, scale)  /* a decimal that turns the count into units */   \
+	FIELD(TEXT, unit)                                                     \
+	FIELD(UINT, covered_ns) /* of `wanted_ns`, when the target was on a CPU */ \
+	FIELD(UINT, wanted_ns)                                                \
+	FIELD(UINT, start_ns)                                                 \
+	FIELD(UINT, duration_ns)                                              \
+	FIELD(TEXT, note) /* why there is no count, or what it leaves out */
 
 /* A thread is seen for the first time, or joins the target. */
 #define WIRE_thread(FIELD)                                                  \

@@ -123,3 +123,9 @@ def test_syscalls_are_counted_and_those_in_progress_are_found(guest):
     rows = ask("report", "syscalls", data=data_of(guest, "syscalls-pid"))["rows"]
     [parked] = within(rows, "park_inner")
     assert parked["in_progress"] and parked["blocked_ns"] > 800 * MS
+
+
+@pytest.mark.parametrize("name", ["v1", "v2", "all"])
+def test_a_cgroups_faults_are_counted(guest, name):
+    rows = json.loads((guest / f"counted-{name}.json").read_text())["rows"]
+    assert 20_000 < sum(row["value"] for row in rows) < (30_000 if name == "all" else 21_000)

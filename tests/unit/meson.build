@@ -7,6 +7,7 @@ subdir('base')
 subdir('wire')
 subdir('store')
 subdir('symbols')
+subdir('collect')
 
 # Tests of the reading side build their recordings with scene.h.
 scene_dep = declare_dependency(

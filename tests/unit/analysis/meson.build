@@ -6,3 +6,5 @@ foreach name : ['causes', 'diff', 'gil', 'handoff', 'off_cpu', 'path', 'spans', 
                 'syscalls', 'tracks']
   test('analysis/' + name, executable('test_' + name, name + '.c', dependencies: trail_dep))
 endforeach
+
+test('analysis/counters', executable('test_counters', 'counters.c', dependencies: trail_dep))
