@@ -13,6 +13,9 @@ wallpath - explain why a program was slow
 *wallpath sql* [_option_...] [_file_] _query_++
 *wallpath diff* [_option_...] _before_ _after_++
 *wallpath info* | *verify* | *replay* [_file_]++
+*wallpath info* | *verify* [_file_]++
+*wallpath stat* [*-e* _events_] [*-I* _interval_] _target_++
+*wallpath stat* *--check -e* _events_ | *--list* [_word_] | *--import* _file_++
 *wallpath doctor*
 
 # DESCRIPTION
@@ -38,6 +41,7 @@ Flags may stand anywhere before *--*.
 *report* _view_
 	Shows *path* (every cause), *states* (each thread's time), *cpu*, *waits*,
 	*runqueue*, *locks*, *syscalls* or *spans*.
+	*runqueue*, *locks*, *counters* or *syscalls*.
 
 *export*
 	Writes a recording in another format. *--format perfetto* gives a timeline.
@@ -70,6 +74,13 @@ Flags may stand anywhere before *--*.
 *replay*
 	Prints the events as lines of JSON, at their recorded pace times *--speed*
 	(1; *max* for no pauses). *--spans* keeps only the application's.
+
+*stat*
+	Counts perf events, with a row for each target and event. It needs no BPF, and
+	no root as far as kernel.perf_event_paranoid allows. *-e*, *--event* names the
+	events as perf does, and *-I*, *--interval* gives a series. *--check* says whether
+	each can be counted, and fails if not. *--list* shows this machine's events.
+	*--import* reads what *perf stat* wrote.
 
 *doctor*
 	Shows what works on this machine, and how to fix what does not.
@@ -120,6 +131,9 @@ otherwise never ends it: after *-d* it answers, and then waits for the command.
 
 *--scopes* _list_, *--buffer-events* _n_, *--drain-events* _n_, *--wall-clock* on|off, *--deterministic*
 	Override the capture options of programs that use *libwallpath*(3).
+*--counters* _events_
+	Also record the counts of these perf events, every 100ms. *report counters*
+	with a target implies the usual ones.
 
 *--btf* _path_
 	Relocate the BPF programs by these types. The kernel still needs its own.
@@ -189,6 +203,9 @@ commands print *{schema, rows, quality}*, where a row has at least:
 
 *report spans*
 	scope, name, kind, count, p50_ns, p90_ns, p99_ns, max_ns, ns, unfinished
+*stat*, *report counters*
+	target, event, value, unit, status, coverage, start_ns, duration_ns, part,
+	note; beside the rows, *totals*, *ratios* and *notes*
 
 # EXIT STATUS
 

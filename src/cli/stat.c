@@ -72,22 +72,24 @@ static const struct syntax syntax = {
 	.take = take,
 };
 
-static struct error *print_json(struct invocation *invocation, const struct readings *readings)
+static struct error *print_json(struct invocation *invocation, const struct readings *readings,
+				const struct readings *sums)
 {
-	static const struct column columns[] = {
-		{ "schema" }, { "rows" }, { "quality" }, { "ratios" }, { "notes" }
-	};
+	static const struct column columns[] = { { "schema" }, { "rows" },   { "quality" },
+						 { "totals" }, { "ratios" }, { "notes" } };
 	AUTO(table) *rows = NULL;
 	AUTO(table) *ratios = NULL;
+	AUTO(table) *totals = NULL;
 	AUTO(table) *notes = NULL;
 	AUTO(table) *result = NULL;
 
 	TRY(counter_rows(readings, &rows));
+	TRY(counter_rows(sums, &totals));
 	TRY(counter_ratios(readings, &ratios));
 	TRY(counter_notes(readings, &notes));
 	TRY(TABLE_NEW(columns, &result));
 	TRY(TABLE_ADD(result, CELL(NUMBER, JSON_SCHEMA), TABLE_CELL(&rows), NULL_CELL,
-		      TABLE_CELL(&ratios), TABLE_CELL(&notes)));
+		      TABLE_CELL(&totals), TABLE_CELL(&ratios), TABLE_CELL(&notes)));
 	json_write_record(invocation->screen.out, NULL, result);
 	return NULL;
 }
@@ -239,25 +241,38 @@ static struct error *count(struct invocation *invocation, const struct options *
 	TRY(count_to_the_end(&session));
 	if (!supervisor->has_command)
 		supervisor_close(supervisor);
-	return invocation->wants_json ? print_json(invocation, &session.readings) :
-					print_notes(&invocation->screen, &session.readings);
+	if (!invocation->wants_json)
+		return print_notes(&invocation->screen, &session.readings);
+
+	CLEANUP(readings_free) struct readings totals = { 0 };
+
+	if (session.interval_ns)
+		TRY(readings_sum(&session.readings, &totals));
+	return print_json(invocation, &session.readings, &totals);
 }
 
 static struct error *import(struct invocation *invocation, const char *path)
 {
 	CLEANUP(readings_free) struct readings readings = { 0 };
+	CLEANUP(readings_free) struct readings totals = { 0 };
 	bool is_input = strcmp(path, "-") == 0;
 	AUTO_FCLOSE FILE *file = is_input ? NULL : fopen(path, "re");
 
 	if (!is_input && !file)
 		return error_from_errno("cannot open %s", path);
 
-	struct error *err = perf_stat_read(is_input ? stdin : file, &readings);
+	struct error *err = perf_stat_read(is_input ? stdin : file, &readings, &totals);
 
 	if (err)
 		return error_wrap(err, "%s", is_input ? "standard input" : path);
-	return invocation->wants_json ? print_json(invocation, &readings) :
-					print_values(&invocation->screen, &readings);
+	if (invocation->wants_json)
+		return print_json(invocation, &readings, &totals);
+	TRY(print_values(&invocation->screen, &readings));
+	if (!totals.list.count)
+		return NULL;
+	putc('\n', invocation->screen.out);
+	screen_paragraph(&invocation->screen, STRONG, "In all");
+	return print_values(&invocation->screen, &totals);
 }
 
 static struct error *check_usage(struct invocation *invocation, const struct options *options)

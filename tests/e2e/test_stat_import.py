@@ -71,7 +71,10 @@ def test_every_format_of_one_run_gives_the_same_counts(perf, mode, part, program
         (cgroup / "cgroup.procs").write_text(str(worker.pid))
         name = str(cgroup.relative_to(counters_mount()[1]))
         by_thread = mode == ["--per-thread"]
-        target = ["-p", worker.pid] if by_thread else ["-a", "-G", name]
+        # Some versions of perf call a socket not counted if one of its CPUs stayed idle.
+        cpu = min(os.sched_getaffinity(0))
+        execute("taskset", "-apc", cpu, worker.pid)
+        target = ["-p", worker.pid] if by_thread else ["-a", "-C", cpu, "-G", name]
         nested = [word for kind, flags in FORMATS.items()
                   for word in [*perf, *target, *mode, *flags, "-o", kind, "--"]]
         with background(*nested, "sh", "-c", "echo; cat") as counters:
@@ -134,6 +137,8 @@ SERIES = """# started on Mon Jan  1 00:00:00 2024
 def test_intervals_have_their_times_and_the_summary_is_not_counted_again():
     assert [(row["start_ns"], row["duration_ns"], row["value"]) for row in imported(SERIES * 2)
             ] == [(0, 500 * MS, 250 * MS), (500 * MS, 750 * MS, None)] * 2
+    totals = json.loads(run("stat", "--import", "-", "--json", input=SERIES).stdout)["totals"]
+    assert [(row["duration_ns"], row["value"]) for row in totals] == [(1250 * MS, 250 * MS)]
 
 
 @pytest.mark.parametrize("saved", [

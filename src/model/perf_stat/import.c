@@ -11,7 +11,8 @@ enum {
 };
 
 struct importer {
-	struct readings *readings;
+	struct readings *readings, *totals;
+	struct readings *latest; /* whichever of them got the last count */
 	ARRAY(char *) lines;
 	bool has_heading; /* so that what is outside its tables is the command's own output */
 	char separator[SEPARATOR_BYTES + 1]; /* empty for the table */
@@ -20,7 +21,7 @@ struct importer {
 	/* Of the current run of perf, of which --append leaves several. */
 	size_t first_reading;
 	uint64_t interval_start_ns, interval_end_ns;
-	bool has_coverage, has_skipped_row;
+	bool has_coverage;
 };
 
 static void importer_free(struct importer *importer)
@@ -170,21 +171,21 @@ static struct error *set_value(struct reading *reading, const struct row *row)
 
 static struct error *add_row(struct importer *importer, const struct row *row)
 {
-	struct readings *readings = importer->readings;
+	struct readings *readings = importer->latest;
 	char event[IMPORT_LINE_BYTES];
 
 	/* In the table, the coverage follows an event's last metric. */
 	if (!row->has_count) {
-		if (row->coverage >= 0 && readings->list.count && !importer->has_skipped_row &&
+		if (row->coverage >= 0 && readings->list.count &&
 		    array_last(&readings->list)->status == COUNTER_OK)
 			array_last(&readings->list)->coverage = row->coverage;
 		return NULL;
 	}
-	/* A summary only repeats its intervals. */
-	importer->has_skipped_row = !row->time_ns && importer->interval_end_ns;
-	if (importer->has_skipped_row)
-		return NULL;
-	if (row->time_ns < importer->interval_end_ns)
+
+	bool is_summary = !row->time_ns && importer->interval_end_ns;
+
+	readings = importer->latest = is_summary ? importer->totals : importer->readings;
+	if (!is_summary && row->time_ns < importer->interval_end_ns)
 		begin_run(importer);
 	if (row->time_ns > importer->interval_end_ns) {
 		importer->interval_start_ns = importer->interval_end_ns;
@@ -201,10 +202,10 @@ static struct error *add_row(struct importer *importer, const struct row *row)
 		.unit = keep(importer, row->unit),
 		.part = keep(importer, row->part),
 		.coverage = row->coverage,
-		.start_ns = importer->interval_start_ns,
-		.duration_ns = importer->interval_end_ns - importer->interval_start_ns,
+		.start_ns = is_summary ? 0 : importer->interval_start_ns,
 	};
 
+	reading.duration_ns = importer->interval_end_ns - reading.start_ns;
 	TRY_ALLOC(reading.target && reading.unit && reading.part);
 	if (*reading.part && !reading.part[strspn(reading.part, "0123456789")])
 		TRY_ALLOC(reading.part = strings_format(&readings->texts, "CPU%s", reading.part));
@@ -300,9 +301,9 @@ static struct error *split_lines(struct importer *importer, char *text)
 	return NULL;
 }
 
-struct error *perf_stat_read(FILE *file, struct readings *readings)
+struct error *perf_stat_read(FILE *file, struct readings *readings, struct readings *totals)
 {
-	CLEANUP(importer_free) struct importer importer = { readings };
+	CLEANUP(importer_free) struct importer importer = { readings, totals, readings };
 	AUTO_FREE char *text = NULL;
 
 	TRY(read_clean_text(file, &text));

@@ -9,5 +9,8 @@ enum {
 	IMPORT_LINE_BYTES = 8192
 };
 
-/* Adds a reading for each count. A line that cannot be read in exactly one way is an error. */
-struct error *perf_stat_read(FILE *file, struct readings *readings);
+/*
+ * Adds a reading for each count. The summary of a series goes into `totals`, so that nothing is
+ * counted twice. A line that cannot be read in exactly one way is an error.
+ */
+struct error *perf_stat_read(FILE *file, struct readings *readings, struct readings *totals);

@@ -118,6 +118,7 @@ static void a_damaged_file_of_perf_is_read_or_refused(void **state)
 
 	for (size_t i = 0; i < 1500; i++) {
 		CLEANUP(readings_free) struct readings readings = { 0 };
+		CLEANUP(readings_free) struct readings totals = { 0 };
 		AUTO_FREE char *text = strdup(files[i % COUNT_OF(files)]);
 		size_t size = strlen(text);
 
@@ -126,7 +127,7 @@ static void a_damaged_file_of_perf_is_read_or_refused(void **state)
 		AUTO_FCLOSE FILE *file =
 			fmemopen(text, i % 2 ? size : 1 + next_random(&seed) % size, "r");
 
-		if (failed(perf_stat_read(file, &readings)))
+		if (failed(perf_stat_read(file, &readings, &totals)))
 			refused++;
 		else
 			assert_int_equal(readings.list.count, 1);
