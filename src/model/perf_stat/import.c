@@ -45,32 +45,49 @@ static bool is_json(const char *line)
 	       strstr(line, "\"metric-value\"");
 }
 
-/* A thread's name may begin with #, but then its id follows. */
+/* A spreadsheet's #VALUE! is no comment. Nor is a thread's name, which its id follows. */
 static bool may_hold_a_count(const char *line)
 {
 	const char *dash = strchr(line, '-');
 
-	if (*line == '#' && !(dash && dash - line < 16 && isdigit((unsigned char)dash[1])))
+	if (*line == '#' && strchr(" \t", line[1]) &&
+	    !(dash && dash - line < 16 && isdigit((unsigned char)dash[1])))
 		return false;
 	return strpbrk(line, "0123456789") || strstr(line, "<not ");
+}
+
+/* Drops quotes, and the spaces around fields. */
+static void strip_padding(const char *line, const char *separator, char *copy)
+{
+	bool trims = !strchr(separator, ' ');
+	char *to = copy, *field = copy;
+
+	while (*line) {
+		if (trims && take_word(&line, separator)) {
+			while (to > field && to[-1] == ' ')
+				to--;
+			field = to = stpcpy(to, separator);
+		} else if (*line == '"' || (trims && to == field && *line == ' ')) {
+			line++;
+		} else {
+			*to++ = *line++;
+		}
+	}
+	*to = '\0';
 }
 
 /* If the line does not fit as it is, a spreadsheet may have saved it. `copy` then backs the row. */
 static bool parse_separated(const char *line, const char *separator, char copy[IMPORT_LINE_BYTES],
 			    struct row *row, const char **why)
 {
-	size_t size = 0;
-
-	if (row_parse(line, (struct dialect){ separator }, row, why))
-		return true;
-	if (*why)
-		return false;
-	for (; *line; line++)
-		if (*line != '"')
-			copy[size++] = *line;
-	copy[size] = '\0';
-	return row_parse(copy, (struct dialect){ separator }, row, why) ||
-	       (!*why && row_parse(copy, (struct dialect){ separator, true }, row, why));
+	strip_padding(line, separator, copy);
+	for (int try = 0; try < 3; try++) {
+		if (row_parse(try ? copy : line, (struct dialect){ separator, try == 2 }, row, why))
+			return true;
+		if (row->is_ambiguous)
+			break;
+	}
+	return false;
 }
 
 /* The columns that a separator, or with "" the table, makes sense of in the first lines. */
@@ -88,7 +105,7 @@ static size_t judge(const struct importer *importer, const char *separator)
 		if (*separator ? parse_separated(*line, separator, copy, &row, &why) :
 				 row_parse(*line, (struct dialect){ 0 }, &row, &why))
 			score += 2 * row.columns;
-		else if (why)
+		else if (row.is_ambiguous)
 			score += 2 * row.columns - !!row.columns;
 		if (++tried == GUESSING_LINES)
 			break;
@@ -169,6 +186,32 @@ static struct error *set_value(struct reading *reading, const struct row *row)
 	return NULL;
 }
 
+/* A change of separator, made with an editor, reaches the commas between a PMU's terms too. */
+static void restore_commas(char *event)
+{
+	const char *first = strchr(event, '/'), *last = strrchr(event, '/');
+	char *to = event;
+
+	for (const char *at = event; *at; at++) {
+		if (!first || at < first || at > last || !strchr(",;|\t ", *at))
+			*to++ = *at;
+		else if (to[-1] != ',')
+			*to++ = ',';
+	}
+	*to = '\0';
+}
+
+/* Without a digit, it is a title or a warning; unless it stands among rows and has their shape. */
+static bool is_remark(const struct importer *importer, const char *line)
+{
+	const char *separator = importer->separator;
+
+	if (may_hold_a_count(line))
+		return false;
+	return *line == '#' || !importer->readings->list.count || !*separator ||
+	       *separator == ' ' || !strstr(line, separator) || !line[strspn(line, separator)];
+}
+
 static struct error *add_row(struct importer *importer, const struct row *row)
 {
 	struct readings *readings = importer->latest;
@@ -193,6 +236,7 @@ static struct error *add_row(struct importer *importer, const struct row *row)
 	}
 	snprintf(event, sizeof(event), "%.*s", (int)row->event.size, row->event.start);
 	normalise_counter_name(event);
+	restore_commas(event);
 	if (text_ends_with(event, "_clock_msecs"))
 		*strrchr(event, '_') = '\0';
 
@@ -258,7 +302,7 @@ static struct error *read_line(struct importer *importer, const char *line, bool
 		begin_run(importer);
 	if (is_json(line) && !importer->has_heading) {
 		fits = row_parse_json(line, &row, &why);
-	} else if (read_frame(importer, line) || !may_hold_a_count(line)) {
+	} else if (read_frame(importer, line) || is_remark(importer, line)) {
 		return NULL;
 	} else if (*importer->separator) {
 		fits = parse_separated(line, importer->separator, copy, &row, &why);
@@ -275,8 +319,7 @@ static struct error *read_line(struct importer *importer, const char *line, bool
 	}
 	if (!fits)
 		return error_hint(
-			error_new("%s: '%.80s'", why ? why : "it is not a row of perf stat",
-				  trimmed(line)),
+			error_new("%s: '%.80s'", why, trimmed(line)),
 			"correct or remove the line; `LC_ALL=C perf stat -j -o FILE` writes a file that is never in doubt");
 	importer->has_coverage |= row.coverage >= 0;
 	return add_row(importer, &row);

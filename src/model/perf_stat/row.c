@@ -11,10 +11,18 @@ enum {
 	THREAD_NAME_BYTES = 64
 };
 
+/* How far the best try came, which is the likeliest cause if none fits. */
+enum stage {
+	AT_VALUE,
+	AT_EVENT,
+	AT_TAIL
+};
+
 struct search {
 	struct dialect dialect;
 	struct row found;
 	size_t fits;
+	enum stage reached;
 	const char *doubt; /* why there are several */
 };
 
@@ -73,6 +81,17 @@ static void skip_variance(const char **at, struct dialect dialect)
 		*at = end;
 }
 
+/* Its value is not used, so a spreadsheet may have grouped it or given it decimals. */
+static bool take_run_time(const char **at, struct dialect dialect)
+{
+	if (!take_digits(at))
+		return false;
+	while (dialect.is_lenient && !ends_field(*at, dialect) &&
+	       (strchr("0123456789.,' ", **at) || **at & 0x80))
+		++*at;
+	return true;
+}
+
 static bool parse_separated_tail(const char *at, struct dialect dialect, struct row *row)
 {
 	double percent;
@@ -85,8 +104,9 @@ static bool parse_separated_tail(const char *at, struct dialect dialect, struct 
 		continue;
 	if (!*rest)
 		return true;
-	if (!take_separator(&at, dialect) || !take_digits(&at) || !take_separator(&at, dialect) ||
-	    !take_percentage(&at, dialect, &percent) || percent > 100)
+	if (!take_separator(&at, dialect) || !take_run_time(&at, dialect) ||
+	    !take_separator(&at, dialect) || !take_percentage(&at, dialect, &percent) ||
+	    percent > 100)
 		return false;
 	row->coverage = percent / 100;
 	row->columns += 2;
@@ -142,6 +162,7 @@ static void try_tail(struct search *search, const char *at, struct row row)
 {
 	struct dialect dialect = search->dialect;
 
+	search->reached = AT_TAIL;
 	if (!(dialect.separator ? parse_separated_tail(at, dialect, &row) :
 				  parse_table_tail(at, &row)))
 		return;
@@ -164,7 +185,8 @@ static void try_tail(struct search *search, const char *at, struct row row)
 
 static void try_event(struct search *search, const char *at, struct row row)
 {
-	if (!take_event(&at, search->dialect, &row.event) || is_known_unit(row.event))
+	if (!take_event(&at, search->dialect, &row.event) || is_known_unit(row.event) ||
+	    piece_is(row.event, "seconds"))
 		return;
 	take_word(&at, " (msec)");
 	try_tail(search, at, row);
@@ -187,6 +209,15 @@ static bool holds_only_a_metric(const char *at, struct dialect dialect, struct r
 	return true;
 }
 
+static bool may_be_a_unit(struct piece unit)
+{
+	for (size_t i = 0; i < unit.size; i++)
+		if (!isalpha((unsigned char)unit.start[i]) &&
+		    !strchr(i ? "%/_0123456789" : "%", unit.start[i]))
+			return false;
+	return true;
+}
+
 /* From the value on. */
 static void try_value(struct search *search, const char *at, struct row row)
 {
@@ -202,13 +233,13 @@ static void try_value(struct search *search, const char *at, struct row row)
 	/* A thread's name may look like the start of a metric's row. */
 	if (search->fits && !search->found.has_count)
 		search->fits = 0;
+	search->reached = MAX(search->reached, AT_EVENT);
 	row.has_count = true;
 	row.columns += 2;
 	try_event(search, at, row);
 	row.unit = take_field(&at, dialect);
 	row.columns++;
-	if ((!row.unit.size || isalpha((unsigned char)*row.unit.start) || *row.unit.start == '%') &&
-	    !memchr(row.unit.start, '-', row.unit.size) && take_separator(&at, dialect))
+	if (may_be_a_unit(row.unit) && take_separator(&at, dialect))
 		try_event(search, at, row);
 }
 
@@ -259,6 +290,13 @@ static void try_threads(struct search *search, const char *start, struct row row
 
 bool row_parse(const char *line, struct dialect dialect, struct row *row, const char **why)
 {
+	static const char *const obstacles[] = {
+		[AT_VALUE] =
+			"it has no value that is a number in full, <not counted> or <not supported>",
+		[AT_EVENT] = "no event's name follows the value and its unit",
+		[AT_TAIL] =
+			"what follows the event is not a cgroup, a variance, or a run time with its percentage",
+	};
 	struct search search = { dialect };
 	struct row start = { .coverage = -1 };
 	const char *text = line + strspn(line, " "), *at = text;
@@ -277,6 +315,7 @@ bool row_parse(const char *line, struct dialect dialect, struct row *row, const 
 	try_topology(&search, line, start);
 	try_threads(&search, line, start);
 	*row = search.found;
-	*why = search.doubt;
+	row->is_ambiguous = search.doubt;
+	*why = search.doubt ? search.doubt : obstacles[search.reached];
 	return search.fits && !search.doubt;
 }

@@ -10,6 +10,7 @@ struct piece {
 
 struct row {
 	bool has_count; /* false for a row that holds only a metric */
+	bool is_ambiguous;
 	struct piece part, value, unit, event, cgroup;
 	uint64_t time_ns; /* at the end of its interval, or 0 */
 	double coverage;  /* negative if the row does not say */

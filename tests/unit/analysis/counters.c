@@ -127,10 +127,14 @@ static void a_damaged_file_of_perf_is_read_or_refused(void **state)
 		AUTO_FCLOSE FILE *file =
 			fmemopen(text, i % 2 ? size : 1 + next_random(&seed) % size, "r");
 
-		if (failed(perf_stat_read(file, &readings, &totals)))
+		if (failed(perf_stat_read(file, &readings, &totals))) {
 			refused++;
-		else
-			assert_int_equal(readings.list.count, 1);
+			continue;
+		}
+		assert_true(readings.list.count);
+		array_for_each(reading, &readings.list)
+			assert_true(*reading->event && reading->value >= 0 &&
+				    reading->coverage <= 1);
 	}
 	assert_in_range(refused, 100, 1400);
 }
