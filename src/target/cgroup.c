@@ -139,7 +139,7 @@ struct error *cgroup_find_for_counters(const char *name, char **path)
 			"mount cgroup v2, or v1 with -o perf_event");
 	snprintf(below, sizeof(below), "%s/%s", mount, name);
 
-	const char *found = is_folder_on(name, top.st_dev) ? name : below;
+	const char *found = *name == '.' || is_folder_on(name, top.st_dev) ? name : below;
 
 	if (!is_folder_on(found, top.st_dev))
 		return error_hint(

@@ -169,6 +169,7 @@ def test_the_commands_own_output_around_the_table_is_passed_over():
     ("9" * 30 + ",,cs\n", "more than a counter holds"),
     ("5," * 5000, "line 1 is longer"),
     ("# started on Monday\n", "no counts"),
+    ("# started on Monday\n5,,cs\n Performance counter stats for 'a':\n 5 cs\n", "line 2: "),
     ("PERFILE2\0", "not text"),
 ], ids=lambda text: text[:30].strip("\0"))
 def test_doubt_is_an_error_and_never_a_number(content, words):

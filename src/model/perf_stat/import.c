@@ -14,6 +14,7 @@ struct importer {
 	struct readings *readings, *totals;
 	struct readings *latest; /* whichever of them got the last count */
 	ARRAY(char *) lines;
+	ARRAY(const char *) samples; /* the first that may hold counts */
 	bool has_heading; /* so that what is outside its tables is the command's own output */
 	char separator[SEPARATOR_BYTES + 1]; /* empty for the table */
 	bool is_in_table, is_in_heading;
@@ -27,6 +28,7 @@ struct importer {
 static void importer_free(struct importer *importer)
 {
 	array_free(&importer->lines);
+	array_free(&importer->samples);
 }
 
 static const char *trimmed(const char *line)
@@ -94,21 +96,17 @@ static bool parse_separated(const char *line, const char *separator, char copy[I
 static size_t judge(const struct importer *importer, const char *separator)
 {
 	char copy[IMPORT_LINE_BYTES];
-	size_t score = 0, tried = 0;
+	size_t score = 0;
 
-	array_for_each(line, &importer->lines) {
+	array_for_each(line, &importer->samples) {
 		const char *why;
 		struct row row;
 
-		if (!may_hold_a_count(*line))
-			continue;
 		if (*separator ? parse_separated(*line, separator, copy, &row, &why) :
 				 row_parse(*line, (struct dialect){ 0 }, &row, &why))
 			score += 2 * row.columns;
 		else if (row.is_ambiguous)
 			score += 2 * row.columns - !!row.columns;
-		if (++tried == GUESSING_LINES)
-			break;
 	}
 	return score;
 }
@@ -118,9 +116,7 @@ static void guess_separator(struct importer *importer)
 {
 	size_t best = judge(importer, ""), tried = 0;
 
-	array_for_each(line, &importer->lines) {
-		if (!may_hold_a_count(*line))
-			continue;
+	array_for_each(line, &importer->samples) {
 		for (const char *at = *line + 1; *at && at - *line < GUESSING_BYTES; at++) {
 			char guess[SEPARATOR_BYTES + 1] = "";
 
@@ -298,8 +294,11 @@ static struct error *read_line(struct importer *importer, const char *line, bool
 	struct row row;
 	bool fits;
 
-	if (text_starts_with(line, "# started on"))
+	/* A file of -o has none of the command's output, so nothing in it may be passed over. */
+	if (text_starts_with(line, "# started on")) {
 		begin_run(importer);
+		importer->is_in_table = true;
+	}
 	if (is_json(line) && !importer->has_heading) {
 		fits = row_parse_json(line, &row, &why);
 	} else if (read_frame(importer, line) || is_remark(importer, line)) {
@@ -340,6 +339,8 @@ static struct error *split_lines(struct importer *importer, char *text)
 			line[--size] = '\0';
 		importer->has_heading |= strstr(line, TABLE_HEADING) || is_interval_heading(line);
 		TRY_ALLOC(array_push(&importer->lines, line));
+		if (importer->samples.count < GUESSING_LINES && may_hold_a_count(line))
+			TRY_ALLOC(array_push(&importer->samples, line));
 	}
 	return NULL;
 }

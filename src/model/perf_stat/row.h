@@ -41,4 +41,4 @@ bool is_known_unit(struct piece piece);
 struct error *parse_value(struct piece text, bool is_whole, long double *value, bool *has_decimals);
 
 /* text.c: the file as UTF-8 with \n, and no BOM or colours. The caller frees it. */
-struct error *read_clean_text(FILE *file, char **text);
+struct error *read_clean_text(FILE *file, char **out);

@@ -65,6 +65,7 @@ struct error *read_clean_text(FILE *file, char **out)
 	size_t size = 0;
 
 	TRY(read_whole(file, &text, &size));
+	TRY_ALLOC(text);
 	if (size >= 2 && (!memcmp(text, "\xff\xfe", 2) || !memcmp(text, "\xfe\xff", 2)))
 		TRY(convert_utf16(&text, &size));
 	if (memchr(text, '\0', size))
