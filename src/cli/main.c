@@ -10,7 +10,7 @@ extern const struct subcommand why_command, record_command, report_command, expo
 
 static const struct subcommand *const subcommands[] = {
 	&why_command,  &record_command, &report_command, &export_command, &sql_command,
-	&diff_command, &info_command,	&verify_command, &replay_command, &stat_command, &doctor_command,
+	&diff_command, &info_command,	&verify_command, &replay_command, &stat_command, &stat_command, &doctor_command,
 	NULL,
 };
 

@@ -7,8 +7,7 @@ from pathlib import Path
 import pytest
 from harness import DATA, needs_bpf, run
 
-COMMANDS = ["why", "record", "report", "export", "sql", "info", "verify", "doctor"]
-COMMANDS = ["why", "record", "report", "export", "info", "verify", "doctor", "stat"]
+COMMANDS = ["why", "record", "report", "export", "sql", "info", "verify", "doctor", "stat"]
 
 
 def test_help_lists_the_commands():

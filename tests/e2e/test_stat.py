@@ -216,6 +216,8 @@ def test_a_recording_holds_the_series(subject):
     assert answer["totals"][0]["value"] == sum(series) == approx(2 * FAULTS, rel=0.02)
     assert [row["ratio"] for row in answer["ratios"]] == ["cpus_used"]
     assert f"{sum(series):,}" in run("report", "counters").stdout
+    run("export", "--format", "perfetto", "-o", "trace")
+    assert b"faults/s (sh -c " in Path("trace").read_bytes()
 
 
 @needs_bpf

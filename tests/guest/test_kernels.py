@@ -31,7 +31,8 @@ def guest(request, program, tmp_path_factory):
     shutil.copy(HERE / "captures", out)
     shutil.copy(HERE.parent / "workloads/languages/scenes.py", out / "bin")
     for name in ["subjects/server", "subjects/queued", "subjects/every_wait", "subjects/contended",
-                 "subjects/calls", *(planted.split()[0] for planted in PLANTED)]:
+                 "subjects/calls", "subjects/faulter",
+                 *(planted.split()[0] for planted in PLANTED)]:
         shutil.copy(program(f"{name}.c"), out / "bin")
     shutil.copy(program("subjects/called.c"), out / "bin")
     link(SUBJECTS / "spans.c", out / "bin/spans", *STATIC)
