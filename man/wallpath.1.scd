@@ -13,7 +13,6 @@ wallpath - explain why a program was slow
 *wallpath sql* [_option_...] [_file_] _query_++
 *wallpath diff* [_option_...] _before_ _after_++
 *wallpath info* | *verify* | *replay* [_file_]++
-*wallpath info* | *verify* [_file_]++
 *wallpath stat* [*-e* _events_] [*-I* _interval_] _target_++
 *wallpath stat* *--check -e* _events_ | *--list* [_word_] | *--import* _file_++
 *wallpath doctor*
@@ -40,8 +39,7 @@ Flags may stand anywhere before *--*.
 
 *report* _view_
 	Shows *path* (every cause), *states* (each thread's time), *cpu*, *waits*,
-	*runqueue*, *locks*, *syscalls* or *spans*.
-	*runqueue*, *locks*, *counters* or *syscalls*.
+	*runqueue*, *locks*, *syscalls*, *counters* or *spans*.
 
 *export*
 	Writes a recording in another format. *--format perfetto* gives a timeline.
@@ -131,6 +129,7 @@ otherwise never ends it: after *-d* it answers, and then waits for the command.
 
 *--scopes* _list_, *--buffer-events* _n_, *--drain-events* _n_, *--wall-clock* on|off, *--deterministic*
 	Override the capture options of programs that use *libwallpath*(3).
+
 *--counters* _events_
 	Also record the counts of these perf events, every 100ms. *report counters*
 	with a target implies the usual ones.
@@ -203,6 +202,7 @@ commands print *{schema, rows, quality}*, where a row has at least:
 
 *report spans*
 	scope, name, kind, count, p50_ns, p90_ns, p99_ns, max_ns, ns, unfinished
+
 *stat*, *report counters*
 	target, event, value, unit, status, coverage, start_ns, duration_ns, part,
 	note; beside the rows, *totals*, *ratios* and *notes*

@@ -13,7 +13,7 @@ static struct cell real_cell(double value)
 	return (struct cell){ CELL_REAL, .real = value };
 }
 
-static struct cell value_cell(const struct reading *reading)
+static struct cell value_cell(const struct counter_reading *reading)
 {
 	bool is_time = reading->unit && text_equal(reading->unit, "ns");
 	long double value = reading->value;
@@ -28,7 +28,7 @@ static struct cell value_cell(const struct reading *reading)
 	return value == (int64_t)value ? CELL(COUNT, value) : real_cell((double)value);
 }
 
-static struct cell start_cell(const struct reading *reading)
+static struct cell start_cell(const struct counter_reading *reading)
 {
 	return reading->duration_ns ? CELL(NS, reading->start_ns) : NULL_CELL;
 }
@@ -62,7 +62,7 @@ static bool is_series(const struct readings *readings)
 	return false;
 }
 
-static const char *remark_on(struct table *table, const struct reading *reading)
+static const char *remark_on(struct table *table, const struct counter_reading *reading)
 {
 	if (reading->status != COUNTER_OK)
 		return reading->status == COUNTER_NOT_COUNTED ? "not counted" : "not supported";
@@ -121,7 +121,7 @@ struct input {
 			 */
 };
 
-static struct input input_of(const struct reading *reading, const char *event)
+static struct input input_of(const struct counter_reading *reading, const char *event)
 {
 	return (struct input){ reading->target, reading->part, event, reading->start_ns,
 			       reading->duration_ns };
@@ -141,7 +141,7 @@ static const char *with_word(struct table *table, const char *event, const struc
 }
 
 static struct error *add_ratio(struct table *table, const struct set *inputs,
-			       const struct reading *reading, const struct ratio *ratio)
+			       const struct counter_reading *reading, const struct ratio *ratio)
 {
 	const char *name = with_word(table, reading->event, ratio, ratio->name);
 	double whole = 0;

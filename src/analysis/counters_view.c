@@ -70,12 +70,12 @@ struct chain {
 static struct error *emit_chain(const struct model *model, uint32_t first, const uint32_t *next,
 				const struct track_sink *sink)
 {
-	const struct reading *readings = model->readings.list.items;
+	const struct counter_reading *readings = model->readings.list.items;
 	uint64_t end_ns = 0;
 
 	TRY(emit_track(sink, (struct track){ readings[first - 1].track_name, .is_counter = true }));
 	for (uint32_t number = first; number; number = next[number - 1]) {
-		const struct reading *reading = &readings[number - 1];
+		const struct counter_reading *reading = &readings[number - 1];
 		uint64_t start_ns = model->start_ns + reading->start_ns;
 
 		if (start_ns < end_ns)
@@ -97,7 +97,7 @@ static struct error *tracks(const struct model *model, const struct view_options
 	TRY(view_check_source(&counters_view, model));
 	TRY_ALLOC(next);
 	for (uint32_t number = 1; number <= model->readings.list.count; number++) {
-		const struct reading *reading = &model->readings.list.items[number - 1];
+		const struct counter_reading *reading = &model->readings.list.items[number - 1];
 
 		if (reading->status != COUNTER_OK || !reading->duration_ns)
 			continue;

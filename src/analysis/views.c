@@ -13,7 +13,7 @@ extern const struct view spans_view;
 extern const struct view syscalls_view;
 
 const struct view *const views[] = {
-	&path_view,  &states_view,   &cpu_view,	  &waits_view, &runqueue_view,
+	&path_view,  &states_view,   &cpu_view,	  &waits_view,	  &runqueue_view,
 	&locks_view, &syscalls_view, &spans_view, &counters_view, NULL,
 };
 

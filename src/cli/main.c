@@ -6,12 +6,13 @@
 
 extern const struct subcommand replay_command;
 extern const struct subcommand why_command, record_command, report_command, export_command,
-	sql_command, diff_command, info_command, verify_command, replay_command, stat_command, doctor_command;
+	sql_command, diff_command, info_command, verify_command, replay_command, stat_command,
+	doctor_command;
 
 static const struct subcommand *const subcommands[] = {
-	&why_command,  &record_command, &report_command, &export_command, &sql_command,
-	&diff_command, &info_command,	&verify_command, &replay_command, &stat_command, &stat_command, &doctor_command,
-	NULL,
+	&why_command,	 &record_command, &report_command, &export_command,
+	&sql_command,	 &diff_command,	  &info_command,   &verify_command,
+	&replay_command, &stat_command,	  &doctor_command, NULL,
 };
 
 const char *argp_program_version = "wallpath " WALLPATH_VERSION;

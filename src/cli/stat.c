@@ -149,7 +149,7 @@ static struct error *keep_reading(struct event_sink *sink, const struct event *e
 {
 	struct session *session = (struct session *)sink;
 
-	return readings_add_event(&session->readings, &event->counter, session->began_ns);
+	return readings_add_event(&session->readings, &event->perf_count, session->began_ns);
 }
 
 /* People see each interval as it ends, so only JSON has to keep them all. */
@@ -167,7 +167,7 @@ static struct error *end_interval(struct session *session)
 	if (!is_text)
 		return NULL;
 
-	const struct reading *first = session->readings.list.items;
+	const struct counter_reading *first = session->readings.list.items;
 
 	if (session->interval_ns)
 		screen_paragraph(screen, STRONG, "From %.3f s to %.3f s",

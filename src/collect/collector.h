@@ -10,7 +10,7 @@ struct collect_options {
 	uint32_t requested;	      /* see collect_request() */
 	struct client_settings spans; /* these override each program's own */
 	struct function_list functions;
-	char *counters;	    /* the events to count, or NULL for the usual ones */
+	char *counters; /* the events to count, or NULL for the usual ones */
 	struct syscall_selection syscalls;
 };
 
@@ -29,8 +29,6 @@ struct collector {
 	struct error *(*describe)(void *state, uint64_t time_ns);
 	/* Starts, just before the target does. The pid is a held command's, or 0. May be NULL. */
 	struct error *(*begin)(void *state, pid_t command_pid);
-	/* Runs after each drain, and so every few milliseconds. May be NULL. */
-	struct error *(*tick)(void *state, uint64_t now_ns);
 	/* Turns one of its records into events. NULL if it sends only the target's kinds. */
 	struct error *(*drain)(void *state, const struct record_header *record, uint64_t time_ns);
 	/* Emits what does not come as records, after each drain of those. May be NULL. */

@@ -72,8 +72,8 @@ struct error *model_add(struct model *model, const struct event *event)
 		return add_migration(model, time_ns, &event->migrate);
 	case EVENT_throttle:
 		return add_throttle(model, time_ns, &event->throttle);
-	case EVENT_counter:
-		return readings_add_event(&model->readings, &event->counter, model->start_ns);
+	case EVENT_perf_count:
+		return readings_add_event(&model->readings, &event->perf_count, model->start_ns);
 	case EVENT_object:
 		return add_object(model, &event->object);
 	case EVENT_futex:

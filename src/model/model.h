@@ -7,8 +7,8 @@
 #include "model/definitions.h"
 #include "model/objects.h"
 #include "model/python.h"
-#include "model/spans.h"
 #include "model/readings.h"
+#include "model/spans.h"
 #include "model/wait_kind.h"
 
 enum {

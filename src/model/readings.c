@@ -12,7 +12,7 @@ static bool keep_text(struct readings *readings, const char **text)
 	return *text || !has_text;
 }
 
-struct error *readings_add(struct readings *readings, struct reading reading)
+struct error *readings_add(struct readings *readings, struct counter_reading reading)
 {
 	if (readings->list.count == READINGS_MAX) {
 		readings->dropped++;
@@ -31,12 +31,12 @@ static const char *text_of(struct readings *readings, struct wire_text text)
 	return strings_add_sized(&readings->texts, text.size ? text.data : "", text.size);
 }
 
-struct error *readings_add_event(struct readings *readings, const struct event_counter *event,
+struct error *readings_add_event(struct readings *readings, const struct event_perf_count *event,
 				 uint64_t origin_ns)
 {
 	const char *scale = text_of(readings, event->scale);
 	uint64_t start_ns = MIN(event->start_ns, INT64_MAX / 2);
-	struct reading reading = {
+	struct counter_reading reading = {
 		.target = text_of(readings, event->target),
 		.event = text_of(readings, event->event),
 		.unit = text_of(readings, event->unit),
@@ -67,12 +67,12 @@ struct error *readings_add_event(struct readings *readings, const struct event_c
 struct total {
 	const char *target, *event;
 	uint64_t repeat; /* an event may be asked for twice, in two groups */
-	struct reading reading;
+	struct counter_reading reading;
 	uint64_t last_start_ns, counted_ns;
 	double covered_ns;
 };
 
-static struct error *add_to_total(struct set *totals, const struct reading *reading)
+static struct error *add_to_total(struct set *totals, const struct counter_reading *reading)
 {
 	struct total key = { reading->target, reading->event }, *total;
 
@@ -83,7 +83,7 @@ static struct error *add_to_total(struct set *totals, const struct reading *read
 			break;
 	}
 
-	struct reading *sum = &total->reading;
+	struct counter_reading *sum = &total->reading;
 
 	if (!sum->event) {
 		*sum = *reading;
@@ -113,7 +113,7 @@ struct error *readings_sum(const struct readings *series, struct readings *total
 		TRY(add_to_total(&sums, reading));
 	for (uint32_t i = 1; i <= sums.count; i++) {
 		const struct total *total = set_item(&sums, i);
-		struct reading sum = total->reading;
+		struct counter_reading sum = total->reading;
 
 		/* An interval in which the event had no counter is made up for like any other gap.
 		 */

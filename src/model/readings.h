@@ -11,7 +11,7 @@ enum {
 };
 
 /* One event on one target over one stretch of time. Any text but `event` may be NULL. */
-struct reading {
+struct counter_reading {
 	const char *target, *event, *unit;
 	const char *part;	/* the CPU, core or thread of a row that perf did not sum */
 	const char *note;	/* why it has no value, or what the value leaves out */
@@ -25,15 +25,15 @@ struct reading {
 
 /* A zeroed list is empty. It owns its texts, and equal ones share a pointer. */
 struct readings {
-	ARRAY(struct reading) list;
+	ARRAY(struct counter_reading) list;
 	struct strings texts;
 	uint64_t dropped; /* past READINGS_MAX */
 };
 
 /* Copies the texts. An empty one becomes NULL. */
-struct error *readings_add(struct readings *readings, struct reading reading);
+struct error *readings_add(struct readings *readings, struct counter_reading reading);
 
-struct error *readings_add_event(struct readings *readings, const struct event_counter *event,
+struct error *readings_add_event(struct readings *readings, const struct event_perf_count *event,
 				 uint64_t origin_ns);
 
 /* Adds one reading for each target and event of a series. */

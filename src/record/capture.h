@@ -20,11 +20,10 @@ struct error *capture_open(struct capture *capture, const struct target_spec *sp
 /* Emits which of the sources on request are running, and the collectors' settings. */
 struct error *capture_describe(struct capture *capture, uint64_t time_ns);
 
-/* Emits what has happened so far. Call it every TARGET_DRAIN_INTERVAL_MS. */
 /* Starts the collectors that wait for it, and then the target. */
 struct error *capture_begin(struct capture *capture, pid_t command_pid);
 
-/* Emits what has happened so far, and runs the collectors' timers. */
+/* Emits what has happened so far. Call it every TARGET_DRAIN_INTERVAL_MS. */
 struct error *capture_drain(struct capture *capture);
 
 /* Stops the collectors, and emits the last events. */

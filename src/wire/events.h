@@ -33,7 +33,7 @@
 	EVENT(counter, ACTIVITY)       \
 	EVENT(epoch, ACTIVITY)         \
 	EVENT(gil, DEFINITION)         \
-	EVENT(counter, DEFINITION)     \
+	EVENT(perf_count, DEFINITION)  \
 	EVENT(thread, ACTIVITY)        \
 	EVENT(exec, ACTIVITY)          \
 	EVENT(rename, ACTIVITY)        \
@@ -190,7 +190,7 @@
 	FIELD(UINT, holder) /* the latest thread to take it, which may since have let go */
 
 /* What a perf event counted on one target over one interval, which may end after this event's time. */
-#define WIRE_counter(FIELD)                                                   \
+#define WIRE_perf_count(FIELD)                                                \
 	FIELD(TEXT, target)                                                   \
 	FIELD(TEXT, event)                                                    \
 	FIELD(UINT, status) /* enum counter_status */                         \

@@ -45,7 +45,7 @@ static struct error *counters_read(void *state)
 			     MAX(target->latest_ns, series->began_ns));
 }
 
-static struct error *counters_tick(void *state, uint64_t now_ns)
+static struct error *counters_poll(void *state, uint64_t now_ns)
 {
 	struct series *series = state;
 
@@ -53,6 +53,12 @@ static struct error *counters_tick(void *state, uint64_t now_ns)
 		return NULL;
 	series->due_ns = now_ns + READ_INTERVAL_NS - (now_ns - series->due_ns) % READ_INTERVAL_NS;
 	return counters_read(series);
+}
+
+static struct error *counters_finish(void *state)
+{
+	((struct series *)state)->due_ns = UINT64_MAX;
+	return counters_read(state);
 }
 
 static void counters_close(void *state)
@@ -69,7 +75,7 @@ const struct collector counters_collector = {
 	.is_on_request = true,
 	.open = counters_open,
 	.begin = counters_begin,
-	.tick = counters_tick,
-	.finish = counters_read,
+	.poll = counters_poll,
+	.finish = counters_finish,
 	.close = counters_close,
 };

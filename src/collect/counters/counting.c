@@ -326,7 +326,7 @@ struct error *counting_read(struct counting *counting, uint64_t now_ns, struct e
 
 			if (event->status == COUNTER_OK && estimate.status != COUNTER_OK)
 				note = "it never got a hardware counter: count fewer events, or smaller groups";
-			TRY(EMIT(sink, counter, time_ns, .target = wire_text_of(subject->name),
+			TRY(EMIT(sink, perf_count, time_ns, .target = wire_text_of(subject->name),
 				 .event = wire_text_of(event->name), .status = estimate.status,
 				 .count = estimate.count, .scale = wire_text_of(event->scale),
 				 .unit = wire_text_of(event->unit),

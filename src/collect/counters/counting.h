@@ -16,7 +16,8 @@ struct error *counting_open(struct counting *counting, pid_t command_pid);
 /* Begins the first interval. */
 void counting_start(struct counting *counting, uint64_t now_ns);
 
-/* Ends an interval at `now_ns`, with a `counter` event at `time_ns` for each target and event. */
+/* Ends an interval at `now_ns`, with a `perf_count` event at `time_ns` for each target and event.
+ */
 struct error *counting_read(struct counting *counting, uint64_t now_ns, struct event_sink *sink,
 			    uint64_t time_ns);
 

@@ -154,7 +154,7 @@ static const char *keep(struct importer *importer, struct piece piece)
 				 piece.size);
 }
 
-static struct error *set_value(struct reading *reading, const struct row *row)
+static struct error *set_value(struct counter_reading *reading, const struct row *row)
 {
 	bool is_clock = text_starts_with(reading->event, "task_clock") ||
 			text_starts_with(reading->event, "cpu_clock");
@@ -236,7 +236,7 @@ static struct error *add_row(struct importer *importer, const struct row *row)
 	if (text_ends_with(event, "_clock_msecs"))
 		*strrchr(event, '_') = '\0';
 
-	struct reading reading = {
+	struct counter_reading reading = {
 		.target = keep(importer, row->cgroup),
 		.event = event,
 		.unit = keep(importer, row->unit),

@@ -7,7 +7,7 @@
 static void add_count(struct scene *s, const char *name, double from, uint64_t count,
 		      double covered)
 {
-	scene_add(s, EVENT(counter, MS(from + 100), .target = wire_text_of("web"),
+	scene_add(s, EVENT(perf_count, MS(from + 100), .target = wire_text_of("web"),
 			   .event = wire_text_of(name),
 			   .status = covered > 0 ? COUNTER_OK : COUNTER_NOT_COUNTED, .count = count,
 			   .covered_ns = MS(covered), .wanted_ns = MS(100), .start_ns = MS(from),
