@@ -10,8 +10,13 @@ extern const struct collector syscalls_collector;
 extern const struct collector counters_collector;
 
 const struct collector *const collectors[] = {
-	&sched_collector,     &sample_collector,   &syscalls_collector, &spans_collector,
-	&functions_collector, &counters_collector, &counters_collector, NULL,
+	&sched_collector,
+	&sample_collector,
+	&syscalls_collector,
+	&spans_collector,
+	&functions_collector,
+	&counters_collector,
+	NULL,
 };
 
 static uint32_t bit_of(const char *name)
