@@ -7,6 +7,7 @@
 #include "model/definitions.h"
 #include "model/objects.h"
 #include "model/python.h"
+#include "model/readings.h"
 #include "model/spans.h"
 #include "model/wait_kind.h"
 
@@ -146,6 +147,7 @@ struct model {
 	ARRAY(struct thread) threads;
 	ARRAY(struct cpu_history) cpus;
 	struct set departures, arrivals;
+	struct readings readings;
 	struct stack_table stacks;
 	struct definitions definitions;
 	struct objects objects;

@@ -31,7 +31,8 @@ def guest(request, program, tmp_path_factory):
     shutil.copy(HERE / "captures", out)
     shutil.copy(HERE.parent / "workloads/languages/scenes.py", out / "bin")
     for name in ["subjects/server", "subjects/queued", "subjects/every_wait", "subjects/contended",
-                 "subjects/calls", *(planted.split()[0] for planted in PLANTED)]:
+                 "subjects/calls", "subjects/faulter",
+                 *(planted.split()[0] for planted in PLANTED)]:
         shutil.copy(program(f"{name}.c"), out / "bin")
     shutil.copy(program("subjects/called.c"), out / "bin")
     link(SUBJECTS / "spans.c", out / "bin/spans", *STATIC)
@@ -123,3 +124,9 @@ def test_syscalls_are_counted_and_those_in_progress_are_found(guest):
     rows = ask("report", "syscalls", data=data_of(guest, "syscalls-pid"))["rows"]
     [parked] = within(rows, "park_inner")
     assert parked["in_progress"] and parked["blocked_ns"] > 800 * MS
+
+
+@pytest.mark.parametrize("name", ["v1", "v2", "all"])
+def test_a_cgroups_faults_are_counted(guest, name):
+    rows = json.loads((guest / f"counted-{name}.json").read_text())["rows"]
+    assert 20_000 < sum(row["value"] for row in rows) < (30_000 if name == "all" else 21_000)
