@@ -91,17 +91,19 @@ static struct error *add_release(struct search *search, struct lock_event releas
 				 uint64_t blocked_ns)
 {
 	const struct model *model = search->model;
-	const struct lock_event *before =
-		search->releases.list.count ? array_last(&search->releases.list) : NULL;
+	size_t count = search->releases.list.count;
 
-	if (before && before->lock == release.lock &&
+	TRY_ALLOC(array_push(&search->releases.list, release));
+
+	struct lock_event *added = &search->releases.list.items[count], *before = added - !!count;
+
+	if (count && before->lock == release.lock &&
 	    departure_of(model, release.wait)->kind == WAIT_MUTEX) {
 		if (departure_of(model, before->wait)->thread ==
 		    arrival_of(model, release.wait)->waker)
 			blocked_ns = MIN(blocked_ns, before->wait->ran_ns);
-		release.held_since_ns = MIN(blocked_ns, release.time_ns);
+		added->held_since_ns = MIN(blocked_ns, release.time_ns);
 	}
-	TRY_ALLOC(array_push(&search->releases.list, release));
 	return NULL;
 }
 

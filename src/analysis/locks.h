@@ -50,6 +50,6 @@ struct error *contention_find(const struct model *model, const struct view_optio
 
 /* The holdings of a sum. */
 const struct holding *contention_holdings(const struct contention *contention,
-					  const struct lock_sum *sum, size_t *count);
+					  const struct lock_sum *waits, size_t *count);
 
 void contention_free(struct contention *contention);

@@ -127,7 +127,8 @@ static void choose_command(const struct model *model, struct subject *subject)
 
 		if (!is_final)
 			rank = thread->tid == thread->pid;
-		if (rank > best || (rank == best && thread->last_ns >= ending->last_ns)) {
+		if (!ending || rank > best ||
+		    (rank == best && thread->last_ns >= ending->last_ns)) {
 			best = rank;
 			ending = thread;
 		}

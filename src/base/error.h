@@ -4,6 +4,7 @@
  */
 #pragma once
 #include <stdbool.h>
+#include <stdint.h>
 
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 #define NEVER_NULL __attribute__((returns_nonnull, warn_unused_result))
@@ -57,9 +58,19 @@ static inline struct error *error_first(struct error *earlier, struct error *lat
 			return try_error_;         \
 	} while (0)
 
+/* The static analyzer does not read `returns_nonnull`, and would go on as if nothing had failed. */
+static inline struct error *out_of_memory(void)
+{
+	struct error *err = error_no_memory();
+
+	if (!(uintptr_t)err)
+		__builtin_unreachable();
+	return err;
+}
+
 /* Fails with "out of memory" unless `allocated` is true or a pointer. */
-#define TRY_ALLOC(allocated)                      \
-	do {                                      \
-		if (!(allocated))                 \
-			return error_no_memory(); \
+#define TRY_ALLOC(allocated)                    \
+	do {                                    \
+		if (!(allocated))               \
+			return out_of_memory(); \
 	} while (0)
