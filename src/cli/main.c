@@ -4,7 +4,6 @@
 
 #include <fcntl.h>
 
-extern const struct subcommand replay_command;
 extern const struct subcommand why_command, record_command, report_command, export_command,
 	sql_command, diff_command, info_command, verify_command, replay_command, stat_command,
 	doctor_command;

@@ -80,8 +80,8 @@ static struct error *add_ring(struct buffers *buffers, uint32_t size)
 static struct error *publish_rings(struct buffers *buffers, int rings_map_fd)
 {
 	uint32_t count = (uint32_t)buffers->all.count;
-	AUTO_FREE uint32_t *indexes = calloc(count, sizeof(*indexes));
-	AUTO_FREE int *fds = calloc(count, sizeof(*fds));
+	AUTO_FREE uint32_t *indexes = calloc(count + 1, sizeof(*indexes));
+	AUTO_FREE int *fds = calloc(count + 1, sizeof(*fds));
 
 	TRY_ALLOC(indexes && fds);
 	for (uint32_t i = 0; i < count; i++) {
