@@ -160,7 +160,9 @@ static struct error *write_lines(const struct screen *screen, const struct contr
 {
 	bool compares = contrast->choice.typical_count;
 	CLEANUP(grid_free)
-	struct grid grid = { .columns = compares ? 3 : 2, .is_right_aligned = { true, compares } };
+	struct grid grid = { .name = "contrast",
+			     .columns = compares ? 3 : 2,
+			     .is_right_aligned = { true, compares } };
 
 	if (!count)
 		return NULL;

@@ -1,6 +1,7 @@
 #include "export/html/page.h"
 
 #include "base/text.h"
+#include "export/formats.h"
 #include "export/html/assets.h"
 
 enum {
@@ -240,7 +241,8 @@ struct error *page_finish(struct page *page, FILE *out)
 		page->texts.shortened, page->stacks.shortened, page->data.bytes);
 	fprintf(out, "<script type=\"module\">%s</script>\n</body>\n</html>\n",
 		(const char *)page_script);
-	return NULL;
+	/* Later, the reason for a failed write is no longer known. */
+	return export_write(out, "", 0);
 }
 
 static void pool_free(struct pool *pool)

@@ -3,7 +3,10 @@
 #include "base/text.h"
 #include "export/html.h"
 #include "export/html/timeline.h"
+#include "export/text_contrast.h"
 #include "export/text_story.h"
+
+#include <inttypes.h>
 
 /* A view's share of the budgets, and the first reason why a part of it is missing. */
 struct showing {
@@ -162,6 +165,22 @@ static void write_kinds(struct page *page)
 	putc(']', page->out);
 }
 
+static struct error *write_answer(struct page *page, const struct story *story,
+				  const struct subject_options *options)
+{
+	CLEANUP(contrast_free) struct contrast contrast = { 0 };
+	struct screen screen = page_begin_answer(page);
+
+	if (story->explanation->subject.kind == SUBJECT_SPANS) {
+		TRY(contrast_spans(story->explanation, options, &contrast));
+		TRY(text_write_contrast(&screen, &contrast, story));
+	} else {
+		TRY(text_write_story(&screen, story));
+	}
+	page_end_answer(page);
+	return NULL;
+}
+
 struct error *html_write_report(const struct export_request *request,
 				const struct view *const *list, FILE *out)
 {
@@ -174,13 +193,11 @@ struct error *html_write_report(const struct export_request *request,
 	TRY(explain(model, &request->options.subject, &explanation));
 	TRY(story_tell(&explanation, &story));
 	TRY(page_open(&page, model));
-
-	struct screen screen = page_begin_answer(&page);
-
-	TRY(text_write_story(&screen, &story));
-	page_end_answer(&page);
+	TRY(write_answer(&page, &story, &request->options.subject));
 	write_kinds(&page);
 	fprintf(page.out, ",\"is_part\":%s", explanation.subject.is_part ? "true" : "false");
+	fprintf(page.out, ",\"wall_ns\":%" PRIu64 ",\"spans\":%zu", explanation.wall_ns,
+		explanation.subject.spans.count);
 	TRY(write_record(&page, "quality", model, quality_record));
 	TRY(write_record(&page, "recording", model, recording_record));
 	TRY(write_record(&page, "hardware", model, hardware_record));

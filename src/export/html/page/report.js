@@ -8,6 +8,7 @@ import { recordList, sortableTable } from "./table.js";
 import { timelinePanel } from "./timeline.js";
 import { counted } from "./units.js";
 
+const CLICK_A_CAUSE = "Click a cause above to see its part and its stacks.";
 const WHOLE_RECORDING =
   "From here on, only “path” keeps to the chosen time. The other views cover the whole recording.";
 
@@ -74,7 +75,7 @@ function causeRows(answer, report, toggle) {
     const control = make("button", { type: "button", "aria-pressed": "false", "aria-label": label },
       ...what.childNodes);
     bar.className = "bar";
-    bar.style.width = `max(3px, ${(flame.calls[0][3] / report.timeline.span_ns) * 100}%)`;
+    bar.style.width = `max(3px, ${(flame.calls[0][3] / report.wall_ns) * 100}%)`;
     part.after(make("td", { class: "gauge" }, make("div", {}, bar)));
     what.append(control);
     row.classList.add("cause");
@@ -111,7 +112,7 @@ export function reportSections(report) {
     banner.replaceChildren(...(cause ? [
       swatch(rows[cause - 1].colour), make("span", {}, rows[cause - 1].label),
       make("a", { href: "#flames" }, "Its stacks"), button("Show all", () => chooseCause(0)),
-    ] : [make("span", { class: "note" }, "Click a cause above to see its part and its stacks.")]));
+    ] : [make("span", { class: "note" }, rows.length ? CLICK_A_CAUSE : "")]));
     graphs.buttons[profiles.length].hidden = !cause;
     graphs.choose(cause ? profiles.length : 0);
     timeline.view.showCause(cause);
@@ -119,7 +120,9 @@ export function reportSections(report) {
   }
 
   chooseCause(0);
-  return [answer, section("timeline", "Timeline", banner, timeline.element),
+  const extent = note(report.spans > 1 &&
+    `This is the slowest span alone. The answer and “path” sum ${counted(report.spans, "span")}.`);
+  return [answer, section("timeline", "Timeline", extent, banner, timeline.element),
     section("flames", "Flame graphs", note(report.is_part && WHOLE_RECORDING), flames.element),
     tablesSection(report.views), qualitySection(report)];
 }

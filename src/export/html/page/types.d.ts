@@ -87,6 +87,9 @@ interface ReportData extends PageData {
   kinds: [name: string, words: string][];
   /** The user chose a range of time. */
   is_part: boolean;
+  wall_ns: number;
+  /** How many spans the answer sums, or 0. */
+  spans: number;
   quality: Table;
   recording: Table;
   hardware: Table;
