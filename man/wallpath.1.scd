@@ -56,7 +56,8 @@ Flags may stand anywhere before *--*.
 	Shows which causes grew and shrank, matched by program, kind and function.
 	*--html* _file_ also writes a differential flame graph. With *--fail-over*
 	_limit_ (*10%*, *10* or *250ms*) it fails if the run time grew by more, or if
-	either recording ends before its command does.
+	either recording ends before its command does, or if the second command
+	failed and the first did not end in the same way.
 
 *info*
 	Shows a recording's target, machine, budgets, quality and threads. *--machine*

@@ -171,6 +171,20 @@ struct error *diff_compare(const struct explanation *before, const struct explan
 	return NULL;
 }
 
+static uint32_t exit_status_of(const struct explanation *run)
+{
+	return run->subject.kind == SUBJECT_COMMAND ?
+		       model_thread(run->model, run->subject.thread)->exit_status :
+		       0;
+}
+
+uint32_t diff_own_failure(const struct diff *diff, enum diff_side side)
+{
+	return exit_status_of(diff->sides[BEFORE]) == exit_status_of(diff->sides[AFTER]) ?
+		       0 :
+		       exit_status_of(diff->sides[side]);
+}
+
 struct error *diff_table(const struct diff *diff, struct table **out)
 {
 	static const struct column columns[] = {

@@ -43,6 +43,9 @@ static inline int64_t growth_ns(const uint64_t ns[SIDES])
 	return (int64_t)(ns[AFTER] - ns[BEFORE]);
 }
 
+/* The status, as from wait(2), with which one command failed while the other did not so; or 0. */
+uint32_t diff_own_failure(const struct diff *diff, enum diff_side side);
+
 /* A row for each change. */
 struct error *diff_table(const struct diff *diff, struct table **out);
 

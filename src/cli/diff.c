@@ -102,6 +102,11 @@ static struct error *judge(const struct options *options, const struct diff *dif
 				error_new("--fail-over needs whole runs, but %s ends early",
 					  names[side]),
 				"record it again, until the command exits");
+	if (diff_own_failure(diff, AFTER))
+		return error_hint(
+			error_new("--fail-over needs whole runs, but the command in %s failed",
+				  names[AFTER]),
+			"record a run that ends as the earlier one did");
 	if (after <= before || after - before <= allowed_ns)
 		return NULL;
 	return error_new("the run time grew by %s (%s), which is more than --fail-over %s",

@@ -102,8 +102,15 @@ static void write_notes(const struct screen *screen, const struct diff *diff,
 		const struct subject *subject = &diff->sides[side]->subject;
 		const struct thread *thread =
 			model_thread(diff->sides[side]->model, subject->thread);
+		uint32_t failure = diff_own_failure(diff, side), signal = failure & 0x7f;
 
-		if (subject->kind != SUBJECT_COMMAND)
+		if (subject->kind == SUBJECT_SPANS)
+			screen_paragraph(
+				screen, STRONG,
+				"%s holds no command, so its time is that of its slowest `%s` spans, %zu of %zu.",
+				names[side], subject->spans.name, subject->spans.count,
+				subject->spans.total);
+		else if (subject->kind != SUBJECT_COMMAND)
 			screen_paragraph(
 				screen, STRONG,
 				"%s holds no command, so its time is only how long thread %u (%s) was followed.",
@@ -112,6 +119,10 @@ static void write_notes(const struct screen *screen, const struct diff *diff,
 			screen_paragraph(screen, STRONG,
 					 "The command had not finished when %s ended.",
 					 names[side]);
+		else if (failure)
+			screen_paragraph(screen, STRONG, "The command in %s %s %u.", names[side],
+					 signal ? "was killed by signal" : "exited with status",
+					 signal ? signal : failure >> 8 & 0xff);
 	}
 }
 

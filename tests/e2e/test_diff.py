@@ -103,6 +103,16 @@ def test_run_that_ends_early_cannot_pass(pair):
     assert "whole runs" in run("diff", pair[0], "cut.data", "--fail-over", "1h", status=1).stderr
 
 
+@pytest.mark.parametrize("script, status, words", [
+    ("kill -9 $$", 137, "was killed by signal 9"), ("exit 3", 3, "exited with status 3")])
+def test_run_that_newly_fails_cannot_pass(pair, script, status, words):
+    run("record", "-o", "bad.data", "--", "sh", "-c", script, status=status)
+    done = run("diff", pair[0], "bad.data", "--fail-over", "1h", status=1)
+    assert f"bad.data {words}" in done.stdout and "bad.data failed" in done.stderr
+    run("diff", "bad.data", pair[0], "--fail-over", "1h")
+    run("diff", "bad.data", "bad.data", "--fail-over", "1h")
+
+
 @pytest.mark.parametrize("arguments, status, words", [
     (["a.data"], 2, "two recordings"),
     (["a.data", "b.data", "a.data"], 2, "two recordings"),
