@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "cli/flags.h"
 #include "cli/progress_line.h"
 #include "export/query.h"
@@ -14,6 +15,17 @@ static const struct syntax syntax = {
 	.groups = FLAGS_SUBJECT | FLAGS_RESULT | FLAGS_LIMIT | FLAGS_FILTER | FLAGS_DURATIONS,
 };
 
+/* A saved query often starts with a comment, which would pass for a flag. */
+static void skip_opening_comment(struct invocation *invocation)
+{
+	for (int i = 1; i < invocation->argc; i++) {
+		char *word = invocation->argv[i], *line_end = strchr(word, '\n');
+
+		if (line_end && text_starts_with(word, "--") && word[strcspn(word, "= \n")] != '=')
+			invocation->argv[i] = line_end;
+	}
+}
+
 static struct error *take_query(struct invocation *invocation, const char **sql)
 {
 	size_t count = invocation->operands.count;
@@ -26,6 +38,10 @@ static struct error *take_query(struct invocation *invocation, const char **sql)
 		return error_hint(usage_error(invocation, "give a query"),
 				  "try: wallpath sql " DEFAULT_RECORDING
 				  " 'SELECT * FROM threads'");
+	if (count == 2 && access(invocation->operands.items[0], F_OK) &&
+	    access(invocation->operands.items[1], F_OK) == 0)
+		return error_hint(usage_error(invocation, "the recording goes before the query"),
+				  "try: wallpath sql FILE 'SELECT * FROM threads'");
 	*sql = invocation->operands.items[--invocation->operands.count];
 	return NULL;
 }
@@ -38,6 +54,7 @@ static struct error *run(struct invocation *invocation)
 	struct export_request request = { .progress = progress_line_start(&line, NULL) };
 	const char *sql = NULL;
 
+	skip_opening_comment(invocation);
 	TRY(parse_arguments(invocation, &syntax, NULL));
 	TRY(take_query(invocation, &sql));
 	TRY(recording_operand(invocation, 0, &request.path));

@@ -139,6 +139,11 @@ def test_a_bad_query_gets_a_clear_error(chain, query, words):
     assert words in done.stderr and done.stdout == "" and os.listdir() == [DATA]
 
 
+def test_a_query_may_start_with_a_comment(chain):
+    assert value("-- where a = b\r\n--more\r\nSELECT 7") == 7
+
+
 def test_wrong_usage(chain):
+    assert "before the query" in run("sql", "SELECT 1", DATA, status=2).stderr
     assert "give a query" in run("sql", DATA, status=2).stderr
     assert "quotes" in run("sql", DATA, "SELECT", "1", status=2).stderr
