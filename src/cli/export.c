@@ -3,6 +3,8 @@
 #include "export/formats.h"
 #include "export/text_table.h"
 
+#include <sys/stat.h>
+
 enum {
 	KEY_VIEW = OWN_FLAG
 };
@@ -44,6 +46,16 @@ static const struct syntax syntax = {
 	.take = take,
 };
 
+/* As after `>> FILE`, which no check of a name can see. */
+static bool writes_into(FILE *out, const char *path)
+{
+	struct stat output, input;
+
+	return fstat(fileno(out), &output) == 0 && stat(path, &input) == 0 &&
+	       S_ISREG(input.st_mode) && output.st_dev == input.st_dev &&
+	       output.st_ino == input.st_ino;
+}
+
 static struct error *run(struct invocation *invocation)
 {
 	struct options options = { .view = view_find("path") };
@@ -58,6 +70,9 @@ static struct error *run(struct invocation *invocation)
 	invocation->result_path = options.output_path;
 	TRY(recording_operand(invocation, 0, &path));
 	TRY(open_result(invocation, path));
+	if (writes_into(invocation->screen.out, path))
+		return error_hint(error_new("the output is the recording itself"),
+				  "choose another name for the output");
 	if (options.format->is_binary && isatty(fileno(invocation->screen.out)))
 		return error_hint(usage_error(invocation,
 					      "%s is a binary format, not for a terminal",
@@ -67,7 +82,8 @@ static struct error *run(struct invocation *invocation)
 	TRY(filter_check(&invocation->view.filter, model));
 	TRY(view_check_source(options.view, model));
 	/* Few formats have a place to say this. */
-	if (model->quality.cut_short || model->quality.events_lost)
+	if (model->quality.cut_short || model->quality.events_lost ||
+	    model->target == TARGET_LIBRARY)
 		text_write_quality(&(struct screen){ stderr, invocation->screen.width }, model,
 				   NULL);
 	return options.format->write(

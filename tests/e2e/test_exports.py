@@ -74,13 +74,14 @@ def test_a_pipe_gets_what_a_file_gets(chain, form):
     execute("sh", "-c", f'"$0" export --format {form} | cmp - out', WALLPATH)
 
 
-@pytest.mark.parametrize("form", FORMATS)
+@pytest.mark.parametrize("form", FORMATS + ["html"])
 def test_a_failed_export_harms_no_file(chain, form):
     before = chain.read_bytes()
     Path("out").write_text("earlier")
     words = f'"$0" export --format {form} {DATA}'
     assert "recording itself" in run("export", "--format", form, "-o", DATA, status=1).stderr
     assert "No space left" in execute("sh", "-c", f"{words} >/dev/full", WALLPATH, status=1).stderr
+    assert "itself" in execute("sh", "-c", f"{words} >>{DATA}", WALLPATH, status=1).stderr
     execute("sh", "-c", f"trap '' XFSZ; ulimit -f 1; {words} -o out", WALLPATH, status=1)
     assert "999999999" in run("export", "--format", form, "-o", "out", "--thread", 999999999,
                               status=1).stderr
@@ -138,3 +139,16 @@ def test_a_long_export_shows_progress_only_on_a_terminal(busy_original, on_termi
     shown = read_all(ours)
     assert bool(re.search(rb"\rwallpath: writing switches, \d+%.*\r +\r$", shown)) == on_terminal
     assert on_terminal or b"\r" not in shown
+
+
+def test_a_long_query_shows_progress_and_wipes_it(chain):
+    os.mkfifo("result")
+    ours, theirs = pty.openpty()
+    with subprocess.Popen([WALLPATH, "sql", DATA, "SELECT count(*) AS n FROM intervals", "--json",
+                           "--result", "result"], stderr=theirs) as query:
+        os.close(theirs)
+        # A late reader makes it long.
+        wait_until(lambda: Path(f"/proc/{query.pid}/stat").read_text().split()[2] == "S")
+        time.sleep(0.4)
+        assert json.loads(Path("result").read_text())["rows"][0]["n"] > 0
+    assert re.fullmatch(rb"(\rwallpath: [ -~]+)+\r +\r", read_all(ours))

@@ -60,6 +60,28 @@ def test_the_example_servers_stall_is_explained_from_its_slowest_requests(log_se
 
 
 @needs_bpf
+def test_the_page_of_spans_opens_on_the_same_answer(log_server, browser):
+    record(log_server)
+    text = run("why", DATA, "--slowest", 10, "--html", "page.html").stdout
+    browser.open("page.html")
+    assert "median" in browser.text("h1") and browser.text("h1") in " ".join(text.split())
+    assert "slowest span alone" in browser.text("#timeline")
+    bar, gauge = browser.find(".gauge .bar"), browser.find(".gauge div")
+    assert bar.size["width"] <= gauge.size["width"] and browser.complaints() == []
+
+
+def test_an_empty_profile_of_spans_alone_says_why(frames):
+    frames()
+    done = run("export", "--format", "folded", "--view", "cpu")
+    assert done.stdout == "" and "no kernel events" in done.stderr
+
+
+def test_diff_says_which_spans_it_compares(frames):
+    frames()
+    assert "that of its slowest" in " ".join(run("diff", DATA, DATA).stdout.split())
+
+
+@needs_bpf
 def test_a_stated_cause_leads_across_a_polled_queue(linked):
     slow_ns = printed_number(record(linked("subjects/polled_queue.c")).stdout, "slow")
     causes = ask("why", "--request", 7)["causes"]
