@@ -125,7 +125,7 @@ otherwise never ends it: after *-d* it answers, and then waits for the command.
 
 *--span-function* _binary_:_symbol_
 	Make a span of each call of the function. May be repeated. Go programs are
-	refused. A C++ exception that passes through the function ends the program.
+	refused. A call that an exception leaves has no end.
 
 *--scopes* _list_, *--buffer-events* _n_, *--drain-events* _n_, *--wall-clock* on|off, *--deterministic*
 	Override the capture options of programs that use *libwallpath*(3).

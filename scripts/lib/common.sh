@@ -13,7 +13,7 @@ export PYTHONDONTWRITEBYTECODE=1
 
 build_packages=(gcc libc6-dev meson ninja-build pkgconf clang bpftool scdoc
 	libbpf-dev libelf-dev libdw-dev libiberty-dev libzstd-dev zlib1g-dev libsqlite3-dev)
-build_packages+=(libpfm4-dev)
+build_packages+=(libpfm4-dev libzydis-dev)
 job_packages=(make xz-utils redis-server redis-tools python3)
 page_packages=(eslint node-typescript chromium chromium-driver python3-selenium fonts-dejavu-core)
 lint_packages=(liblttng-ust-dev git clang-format clang-tidy shellcheck flake8 mypy)

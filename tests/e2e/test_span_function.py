@@ -54,6 +54,61 @@ def test_a_program_with_exceptions_gets_a_warning(called, folder):
     assert "exception" not in plain.stderr
 
 
+def test_exceptions_pass_through_in_the_target_and_outside_it(folder):
+    (folder / "a.cc").write_text("""
+        #include <unistd.h>
+        __attribute__((noipa)) void risky(int i) { usleep(1000); if (i % 2) throw i; }
+        int main() {
+            int caught = 0;
+            for (int i = 0; i < 4; i++)
+                try { risky(i); } catch (int) { caught++; }
+            return caught != 2;
+        }""")
+    execute("g++", "-O2", "a.cc", "-o", "a")
+    os.mkfifo("begun")
+    os.mkfifo("status")
+    with background("sh", "-c", "read x < begun; ./a; echo $? > status"):
+        run("record", "--span-function", "./a:risky", "--", "sh", "-c",
+            "echo > begun; cat status > outside; ./a")
+    assert (folder / "outside").read_text() == "0\n"
+    assert [event["name"] for event in Spans(DATA).events] == ["risky", "", "risky"] * 2
+
+
+@pytest.mark.parametrize("flags", [["-pie", "-fPIE"], ["-no-pie", "-fno-PIE"]])
+def test_a_span_outlasts_a_switch_and_a_tail_call(folder, flags):
+    (folder / "a.c").write_text("""
+        #include <unistd.h>
+        #define WHOLE __attribute__((noipa))
+        volatile int v;
+        WHOLE int nap(void) { return usleep(3000) + 1; }
+        WHOLE int choose(int i) {
+            switch (i) {
+            case 0: v += 3; break; case 1: v *= 5; break; case 2: v ^= 9; break;
+            case 3: v -= 7; break; case 4: v <<= 2; break; case 5: v |= 64; break;
+            }
+            return nap();
+        }
+        WHOLE int leave(void) { return usleep(1); }
+        WHOLE void empty(void) {}
+        int main(void) { choose(2); nap(); choose(4); empty(); return leave(); }""")
+    execute("gcc", "-O2", *flags, "a.c", "-o", "a")
+    result = run("record", *(f"--span-function=./a:{name}" for name in ("choose", "leave", "empty")),
+                 "--", "./a")
+    found = Spans(DATA)
+    assert [event["name"] for event in found.events] == [
+        "choose", "", "choose", "", "empty", "", "leave", ""]
+    assert all(found.end_of(span)["ns"] - span["ns"] >= 3 * MS for span in found.named("choose"))
+    assert "a:leave leave out" in result.stderr and "a:choose" not in result.stderr
+
+
+def test_a_function_with_data_among_its_instructions_is_refused(folder):
+    (folder / "a.c").write_text(
+        'int main(void) { __asm__("jmp 1f; .byte 0xc3, 0xb0; 1: nop"); return 0; }')
+    execute("gcc", "a.c", "-o", "a")
+    assert "could damage" in run("record", "--span-function", "./a:main", "--", "./a",
+                                 status=125).stderr
+
+
 def test_what_cannot_be_probed_is_refused_before_the_command_runs(called, folder):
     (folder / "script").write_text("#!/bin/sh\n")
     execute("objcopy", "--add-section", ".go.buildinfo=script", called, "gopher")

@@ -1,8 +1,26 @@
-/* The entries and returns of the functions that --span-function names. */
+/* The entries and exits of the functions that --span-function names. */
 #include "collect/functions/records.h"
 #include "target/member.bpf.h"
 
-static __always_inline int send(struct pt_regs *context, enum function_record_type type)
+static __always_inline __u64 register_value(struct pt_regs *context, __u64 number)
+{
+	__u64 value = 0;
+
+	if (number)
+		bpf_probe_read_kernel(&value, sizeof(value), (__u64 *)context + (number - 1));
+	return value;
+}
+
+static __always_inline __u64 user_word(__u64 address)
+{
+	__u64 value = 0;
+
+	bpf_probe_read_user(&value, sizeof(value), (const void *)address);
+	return value;
+}
+
+SEC("uprobe")
+int on_probe(struct pt_regs *context)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct task_state *state = member(task);
@@ -10,26 +28,24 @@ static __always_inline int send(struct pt_regs *context, enum function_record_ty
 	if (!state)
 		return 0;
 
+	union function_cookie cookie = { .bits = bpf_get_attach_cookie(context) };
+	__u64 goal = register_value(context, cookie.jump.base) +
+		     register_value(context, cookie.jump.index) * cookie.jump.scale +
+		     cookie.jump.displacement;
+
+	if (cookie.jump.is_in_memory)
+		goal = user_word(goal);
+
 	struct function_record *record = record_begin(
-		header_of(SOURCE_FUNCTIONS, type, state->id, bpf_ktime_get_ns()), sizeof(*record));
+		header_of(SOURCE_FUNCTIONS, 0, state->id, bpf_ktime_get_ns()), sizeof(*record));
 
 	if (!record)
 		return 0;
-	/* A return has popped its address. */
-	record->sp = context->sp - (type == RECORD_FUNCTION_RETURN ? sizeof(__u64) : 0);
-	record->function = bpf_get_attach_cookie(context);
+	record->sp = context->sp;
+	record->return_address = user_word(record->sp);
+	/* A table that is not paged in cannot be read. No end is better than an early one. */
+	record->jump_bytes = goal ? (__s64)(goal - context->ip) : 0;
+	record->probe = cookie.probe;
 	record_end(record);
 	return 0;
-}
-
-SEC("uprobe")
-int on_entry(struct pt_regs *context)
-{
-	return send(context, RECORD_FUNCTION_ENTRY);
-}
-
-SEC("uretprobe")
-int on_return(struct pt_regs *context)
-{
-	return send(context, RECORD_FUNCTION_RETURN);
 }

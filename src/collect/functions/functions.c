@@ -8,12 +8,11 @@
 #define FIRST_ID 0x80000000U
 
 enum {
-	/* The kernel follows no more returns than this in one thread. */
 	DEPTH_MAX = 64
 };
 
 struct open_function {
-	uint64_t id, sp;
+	uint64_t id, sp, return_address;
 	uint32_t function;
 };
 
@@ -23,40 +22,46 @@ struct caller {
 	struct open_function open[DEPTH_MAX];
 };
 
+struct set_probe {
+	const struct function_probe *at;
+	uint32_t function;
+};
+
 struct function_spans {
 	struct target *target;
 	const struct function_list *list;
 	struct functions_bpf *bpf;
 	struct links links;
+	struct function_site sites[SPAN_FUNCTIONS_MAX];
+	uint32_t site_count;
+	ARRAY(struct set_probe) probes;
+	bool was_cut[SPAN_FUNCTIONS_MAX];
 	struct map caller_by_thread;
 	uint64_t last_id, too_deep;
 	const char *may_throw; /* one of the specs */
 };
 
-static struct error *probe(struct function_spans *spans, struct bpf_program *program,
-			   const char *path, uint64_t offset, uint32_t function)
-{
-	LIBBPF_OPTS(bpf_uprobe_opts, options, .bpf_cookie = function,
-		    .retprobe = program == spans->bpf->progs.on_return);
-
-	/* A probe for one pid would miss its children. */
-	return links_keep(&spans->links,
-			  bpf_program__attach_uprobe_opts(program, -1, path, offset, &options),
-			  program);
-}
-
 static struct error *attach(struct function_spans *spans, uint32_t function)
 {
-	CLEANUP(function_site_free) struct function_site site = { .fd = -1 };
+	struct function_site *site = &spans->sites[spans->site_count++];
+	struct bpf_program *program = spans->bpf->progs.on_probe;
 	char path[64];
 
-	TRY(function_site_find(spans->list->specs[function], &site));
-	if (site.may_throw)
+	TRY(function_site_find(spans->list->specs[function], site));
+	if (site->may_throw)
 		spans->may_throw = spans->list->specs[function];
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", site.fd);
-	array_for_each(offset, &site.offsets) {
-		TRY(probe(spans, spans->bpf->progs.on_return, path, *offset, function));
-		TRY(probe(spans, spans->bpf->progs.on_entry, path, *offset, function));
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", site->fd);
+	array_for_each(probe, &site->code.probes) {
+		union function_cookie cookie = { .jump = probe->jump,
+						 .probe = (uint16_t)spans->probes.count };
+		LIBBPF_OPTS(bpf_uprobe_opts, options, .bpf_cookie = cookie.bits);
+
+		TRY_ALLOC(array_push(&spans->probes, (struct set_probe){ probe, function }));
+		/* A probe for one pid would miss its children. */
+		TRY(links_keep(
+			&spans->links,
+			bpf_program__attach_uprobe_opts(program, -1, path, probe->offset, &options),
+			program));
 	}
 	return NULL;
 }
@@ -91,7 +96,7 @@ static struct error *functions_describe(void *state, uint64_t time_ns)
 		TRY(sink->caution(
 			sink, time_ns,
 			error_new(
-				"while this records, an exception or a panic that passes through %s ends its process",
+				"a call of %s that an exception or a panic leaves will have no end",
 				spans->may_throw)));
 	TRY(EMIT(sink, span_source, time_ns, .id = FIRST_ID, .kind = SPAN_SOURCE_FUNCTIONS,
 		 .origin_ns = time_ns));
@@ -102,17 +107,22 @@ static struct error *functions_describe(void *state, uint64_t time_ns)
 	return NULL;
 }
 
-/* Whether a call is over without a return: longjmp() left it, or the return was lost. */
-static bool was_left(const struct open_function *call, const struct function_record *entry)
+/* Whether a call is over without an exit: it was unwound, or the exit was lost. */
+static bool was_left(const struct open_function *call, const struct function_record *entry,
+		     uint32_t function)
 {
-	/* A tail call enters another function with the same stack pointer. */
-	return call->sp < entry->sp || (call->sp == entry->sp && call->function == entry->function);
+	/* A tail call enters another function with the same stack pointer and return address. */
+	return call->sp < entry->sp ||
+	       (call->sp == entry->sp &&
+		(call->function == function || call->return_address != entry->return_address));
 }
 
 static struct error *on_entry(struct function_spans *spans, struct caller *caller,
 			      const struct function_record *record, uint64_t time_ns)
 {
-	while (caller->depth && was_left(&caller->open[caller->depth - 1], record))
+	uint32_t function = spans->probes.items[record->probe].function;
+
+	while (caller->depth && was_left(&caller->open[caller->depth - 1], record, function))
 		caller->depth--;
 	if (caller->depth == DEPTH_MAX) {
 		spans->too_deep += 2;
@@ -121,25 +131,47 @@ static struct error *on_entry(struct function_spans *spans, struct caller *calle
 
 	uint64_t parent = caller->depth ? caller->open[caller->depth - 1].id : 0;
 
-	caller->open[caller->depth++] =
-		(struct open_function){ ++spans->last_id, record->sp, record->function };
+	caller->open[caller->depth++] = (struct open_function){ ++spans->last_id, record->sp,
+								record->return_address, function };
 	return EMIT(spans->target->sink, span_begin, time_ns, .source = FIRST_ID,
 		    .thread = record->header.thread, .sequence = ++caller->sequence,
-		    .label = FIRST_ID + record->function, .id = spans->last_id, .parent = parent);
+		    .label = FIRST_ID + function, .id = spans->last_id, .parent = parent);
 }
 
-static struct error *on_return(struct function_spans *spans, struct caller *caller,
-			       const struct function_record *record, uint64_t time_ns)
+static struct error *note_cut(struct function_spans *spans, uint32_t function, uint64_t time_ns)
 {
+	struct event_sink *sink = spans->target->sink;
+
+	if (spans->was_cut[function])
+		return NULL;
+	spans->was_cut[function] = true;
+	return sink->caution(
+		sink, time_ns,
+		error_new("spans of %s leave out its last call, a jump that cannot be followed",
+			  spans->list->specs[function]));
+}
+
+/* One return ends a call and all of its tail calls. */
+static struct error *on_leave(struct function_spans *spans, struct caller *caller,
+			      const struct function_record *record, uint64_t time_ns)
+{
+	const struct set_probe *probe = &spans->probes.items[record->probe];
+
+	if (probe->at->exit == EXIT_INDIRECT &&
+	    function_code_holds(&spans->sites[probe->function].code,
+				probe->at->address + (uint64_t)record->jump_bytes))
+		return NULL;
 	for (uint32_t at = caller->depth; at--;) {
 		const struct open_function *call = &caller->open[at];
 
-		if (call->sp != record->sp || call->function != record->function)
+		if (call->sp != record->sp || call->return_address != record->return_address)
 			continue;
 		caller->depth = at;
-		return EMIT(spans->target->sink, span_end, time_ns, .source = FIRST_ID,
-			    .thread = record->header.thread, .sequence = ++caller->sequence,
-			    .id = call->id);
+		if (probe->at->exit != EXIT_RETURN)
+			TRY(note_cut(spans, call->function, time_ns));
+		TRY(EMIT(spans->target->sink, span_end, time_ns, .source = FIRST_ID,
+			 .thread = record->header.thread, .sequence = ++caller->sequence,
+			 .id = call->id));
 	}
 	return NULL;
 }
@@ -148,6 +180,8 @@ static struct error *functions_drain(void *state, const struct record_header *he
 				     uint64_t time_ns)
 {
 	struct function_spans *spans = state;
+	const struct function_record *record = (const void *)header;
+	const struct function_probe *probe = spans->probes.items[record->probe].at;
 	struct caller *caller = map_get_pointer(&spans->caller_by_thread, header->thread);
 
 	if (!map_get(&spans->target->threads.by_id, header->thread))
@@ -159,9 +193,9 @@ static struct error *functions_drain(void *state, const struct record_header *he
 			  map_put_pointer(&spans->caller_by_thread, header->thread, added));
 		caller = take_pointer(&added);
 	}
-	return header->type == RECORD_FUNCTION_ENTRY ?
-		       on_entry(spans, caller, (const void *)header, time_ns) :
-		       on_return(spans, caller, (const void *)header, time_ns);
+	if (probe->is_entry)
+		TRY(on_entry(spans, caller, record, time_ns));
+	return probe->exit ? on_leave(spans, caller, record, time_ns) : NULL;
 }
 
 static struct error *functions_poll(void *state, uint64_t until_ns)
@@ -192,6 +226,9 @@ static void functions_close(void *state)
 
 	links_detach(&spans->links);
 	functions_bpf__destroy(spans->bpf);
+	while (spans->site_count)
+		function_site_free(&spans->sites[--spans->site_count]);
+	array_free(&spans->probes);
 	map_for_each(slot, &spans->caller_by_thread)
 		free(slot->pointer);
 	map_free(&spans->caller_by_thread);

@@ -10,10 +10,6 @@
 
 #define LIBRARY_FOLDERS "/usr/local/lib:/usr/lib/x86_64-linux-gnu:/usr/lib64:/usr/lib"
 
-enum {
-	SITES_MAX = 64
-};
-
 /* The last colon that is not part of a C++ name's `::`. */
 static const char *separator_of(const char *spec)
 {
@@ -100,28 +96,7 @@ static bool has_section(Elf *elf, const char *part)
 	return false;
 }
 
-static struct error *add_address(Elf *elf, uint64_t address, struct function_site *site)
-{
-	GElf_Phdr segment;
-
-	for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
-		uint64_t offset = address - segment.p_vaddr + segment.p_offset;
-
-		if (segment.p_type != PT_LOAD || !(segment.p_flags & PF_X) ||
-		    address - segment.p_vaddr >= segment.p_filesz)
-			continue;
-		array_for_each(known, &site->offsets)
-			if (*known == offset)
-				return NULL;
-		if (site->offsets.count == SITES_MAX)
-			return error_hint(error_new("over %d functions have that name", SITES_MAX),
-					  "give one's mangled name, as `nm` prints it");
-		TRY_ALLOC(array_push(&site->offsets, offset));
-	}
-	return NULL;
-}
-
-/* A cold part is jumped to, and so has no return address for a probe to replace. */
+/* A cold part is jumped to, and not called. */
 static bool is_named(struct strings *pool, const char *name, const char *wanted)
 {
 	const char *last_word = strrchr(wanted, ':') ? strrchr(wanted, ':') + 1 : wanted;
@@ -161,7 +136,8 @@ static struct error *search_table(Elf *elf, Elf_Scn *section, const GElf_Shdr *h
 		if (gelf_getehdr(elf, &file) && symbol.st_value == file.e_entry)
 			return error_hint(error_new("it is the entry point, which nothing calls"),
 					  "name a function that returns, such as main");
-		TRY(add_address(elf, symbol.st_value, site));
+		TRY(function_code_add(&site->code, elf,
+				      (struct code_range){ symbol.st_value, symbol.st_size }));
 	}
 	return NULL;
 }
@@ -179,14 +155,14 @@ static struct error *search(Elf *elf, const char *binary, const char *wanted,
 	if (has_section(elf, ".go.buildinfo") || has_section(elf, ".gopclntab") ||
 	    has_section(elf, ".note.go.buildid"))
 		return error_hint(
-			error_new("%s is a Go program, which a probe on a return would crash",
+			error_new("%s is a Go program, whose calls move between stacks and threads",
 				  binary),
 			"record it without --span-function");
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
 		if (gelf_getshdr(section, &header) &&
 		    (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM))
 			TRY(search_table(elf, section, &header, wanted, site));
-	if (site->offsets.count)
+	if (site->code.probes.count)
 		return NULL;
 	return error_hint(error_new("%s defines no function '%s'", binary, wanted),
 			  "it may be inlined, stripped or in a library: `nm -C` lists the names");
@@ -213,5 +189,5 @@ struct error *function_site_find(const char *spec, struct function_site *out)
 void function_site_free(struct function_site *site)
 {
 	close_fd(&site->fd);
-	array_free(&site->offsets);
+	function_code_free(&site->code);
 }

@@ -1,7 +1,6 @@
-/* Where the function that BINARY:SYMBOL names begins. */
+/* Where the function that BINARY:SYMBOL names begins and ends. */
 #pragma once
-#include "base/array.h"
-#include "base/error.h"
+#include "collect/functions/exits.h"
 
 #include <stdint.h>
 
@@ -22,10 +21,10 @@ const char *function_symbol(const char *spec);
 
 struct function_site {
 	int fd; /* the binary: probing it by this makes sure that it is the one that was checked */
-	bool may_throw;		 /* the binary handles exceptions or panics */
-	ARRAY(uint64_t) offsets; /* overloads and static functions may share a name */
+	bool may_throw;		   /* the binary handles exceptions or panics */
+	struct function_code code; /* overloads and static functions may share a name */
 };
 
-/* Refuses what a return probe would break. The caller frees `out`, even after a failure. */
+/* Refuses what cannot be probed safely. The caller frees `out`, even after a failure. */
 struct error *function_site_find(const char *spec, struct function_site *out);
 void function_site_free(struct function_site *site);
