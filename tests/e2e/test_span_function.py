@@ -92,13 +92,23 @@ def test_a_span_outlasts_a_switch_and_a_tail_call(folder, flags):
         WHOLE void empty(void) {}
         int main(void) { choose(2); nap(); choose(4); empty(); return leave(); }""")
     execute("gcc", "-O2", *flags, "a.c", "-o", "a")
-    result = run("record", *(f"--span-function=./a:{name}" for name in ("choose", "leave", "empty")),
-                 "--", "./a")
+    names = ("choose", "leave", "empty")
+    result = run("record", *(f"--span-function=./a:{name}" for name in names), "--", "./a")
     found = Spans(DATA)
     assert [event["name"] for event in found.events] == [
         "choose", "", "choose", "", "empty", "", "leave", ""]
     assert all(found.end_of(span)["ns"] - span["ns"] >= 3 * MS for span in found.named("choose"))
     assert "a:leave leave out" in result.stderr and "a:choose" not in result.stderr
+
+
+def test_a_loop_back_to_the_entry_is_one_call(folder):
+    (folder / "a.c").write_text("""
+        __asm__(".type spin, @function; spin: 1: dec %edi; jnz 1b; ret; .size spin, . - spin");
+        void spin(int);
+        int main(void) { for (int i = 0; i < 2; i++) spin(5); return 0; }""")
+    execute("gcc", "a.c", "-o", "a")
+    run("record", "--span-function", "./a:spin", "--", "./a")
+    assert [event["name"] for event in Spans(DATA).events] == ["spin", ""] * 2
 
 
 def test_a_function_with_data_among_its_instructions_is_refused(folder):

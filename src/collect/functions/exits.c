@@ -20,6 +20,8 @@ struct sweep {
 	struct function_code *code;
 	Elf *elf;
 	size_t ranges_max;
+	uint64_t entry;
+	bool is_loop;
 	ARRAY(struct branch) branches;
 };
 
@@ -65,6 +67,7 @@ static struct error *add_probe(struct sweep *sweep, struct function_probe probe)
 		if (known->address != probe.address)
 			continue;
 		known->is_entry |= probe.is_entry;
+		known->is_loop |= probe.is_loop;
 		if (probe.exit) {
 			known->exit = probe.exit;
 			known->jump = probe.jump;
@@ -184,7 +187,7 @@ static struct error *sweep_range(struct sweep *sweep, struct code_range range)
 	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 	ZydisDecodedInstruction instruction;
 	ZydisDecoder decoder;
-	uint64_t offset;
+	uint64_t offset = 0;
 
 	if (!range.size_bytes || range.size_bytes > FUNCTION_BYTES_MAX)
 		return unreadable(range.address);
@@ -213,6 +216,7 @@ static struct error *sweep_range(struct sweep *sweep, struct code_range range)
 	array_for_each(branch, &sweep->branches) {
 		if (range_holds(range, branch->goal) && !is_start[branch->goal - range.address])
 			return unreadable(branch->goal);
+		sweep->is_loop |= branch->goal == sweep->entry;
 		/* Compilers send what cannot happen to just past the end. */
 		if (!branch->is_conditional || branch->goal != range.address + range.size_bytes ||
 		    function_at(sweep->elf, branch->goal).size_bytes)
@@ -224,7 +228,8 @@ static struct error *sweep_range(struct sweep *sweep, struct code_range range)
 struct error *function_code_add(struct function_code *code, Elf *elf, struct code_range function)
 {
 	size_t next = code->ranges.count;
-	struct sweep sweep = { code, elf, .ranges_max = next + 1 + FOLLOWED_MAX };
+	struct sweep sweep = { code, elf, .ranges_max = next + 1 + FOLLOWED_MAX,
+			       .entry = function.address };
 	struct error *err = NULL;
 
 	if (!function_code_holds(code, function.address))
@@ -233,7 +238,8 @@ struct error *function_code_add(struct function_code *code, Elf *elf, struct cod
 		err = sweep_range(&sweep, code->ranges.items[next++]);
 	array_free(&sweep.branches);
 	TRY(err);
-	return add_probe(&sweep, (struct function_probe){ function.address, .is_entry = true });
+	return add_probe(&sweep, (struct function_probe){ function.address, .is_entry = true,
+							  .is_loop = sweep.is_loop });
 }
 
 void function_code_free(struct function_code *code)

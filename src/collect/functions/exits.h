@@ -19,6 +19,7 @@ enum exit_kind {
 struct function_probe {
 	uint64_t address, offset;
 	bool is_entry;
+	bool is_loop; /* the function jumps back to this entry */
 	enum exit_kind exit;
 	struct jump_operand jump;
 };

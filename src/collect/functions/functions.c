@@ -38,7 +38,7 @@ struct function_spans {
 	bool was_cut[SPAN_FUNCTIONS_MAX];
 	struct map caller_by_thread;
 	uint64_t last_id, too_deep;
-	const char *may_throw; /* one of the specs */
+	bool may_throw;
 };
 
 static struct error *attach(struct function_spans *spans, uint32_t function)
@@ -48,8 +48,7 @@ static struct error *attach(struct function_spans *spans, uint32_t function)
 	char path[64];
 
 	TRY(function_site_find(spans->list->specs[function], site));
-	if (site->may_throw)
-		spans->may_throw = spans->list->specs[function];
+	spans->may_throw |= site->may_throw;
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", site->fd);
 	array_for_each(probe, &site->code.probes) {
 		union function_cookie cookie = { .jump = probe->jump,
@@ -95,9 +94,7 @@ static struct error *functions_describe(void *state, uint64_t time_ns)
 	if (spans->may_throw)
 		TRY(sink->caution(
 			sink, time_ns,
-			error_new(
-				"a call of %s that an exception or a panic leaves will have no end",
-				spans->may_throw)));
+			error_new("a call that an exception or a panic leaves will have no end")));
 	TRY(EMIT(sink, span_source, time_ns, .id = FIRST_ID, .kind = SPAN_SOURCE_FUNCTIONS,
 		 .origin_ns = time_ns));
 	for (uint32_t i = 0; i < spans->list->count; i++)
@@ -117,11 +114,24 @@ static bool was_left(const struct open_function *call, const struct function_rec
 		(call->function == function || call->return_address != entry->return_address));
 }
 
+static bool is_open(const struct caller *caller, const struct function_record *record,
+		    uint32_t function)
+{
+	for (const struct open_function *call = caller->open; call < caller->open + caller->depth;
+	     call++)
+		if (call->function == function && call->sp == record->sp &&
+		    call->return_address == record->return_address)
+			return true;
+	return false;
+}
+
 static struct error *on_entry(struct function_spans *spans, struct caller *caller,
 			      const struct function_record *record, uint64_t time_ns)
 {
 	uint32_t function = spans->probes.items[record->probe].function;
 
+	if (spans->probes.items[record->probe].at->is_loop && is_open(caller, record, function))
+		return NULL;
 	while (caller->depth && was_left(&caller->open[caller->depth - 1], record, function))
 		caller->depth--;
 	if (caller->depth == DEPTH_MAX) {
