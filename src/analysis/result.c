@@ -8,7 +8,6 @@ struct error *table_new(const struct column *columns, size_t column_count, struc
 	return NULL;
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): tables nest only as deep as the code that builds them */
 static void free_cells(const struct cell *cells, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
@@ -33,7 +32,6 @@ struct error *table_add_row(struct table *table, const struct cell *cells, size_
 	return NULL;
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion) */
 void table_free(struct table *table)
 {
 	free_cells(table->cells.items, table->cells.count);

@@ -56,7 +56,8 @@ enum cause_kind wait_cause(const struct model *model, const struct wait *wait)
 	case WAKE_NETWORK:
 		return CAUSE_NETWORK;
 	case WAKE_NONE:
-		return CAUSE_UNKNOWN;
+		/* The kernel left the wake-up out, but a sleep has only its timer to wait for. */
+		return departure->kind == WAIT_SLEEP ? CAUSE_TIMER : CAUSE_UNKNOWN;
 	default:
 		if (departure->kind == WAIT_SOCKET)
 			return CAUSE_NETWORK;

@@ -68,7 +68,6 @@ static void write_stack(FILE *out, const struct stack_table *stacks, uint32_t st
 
 static void write_row(FILE *out, const struct model *model, const struct table *table, size_t row);
 
-/* NOLINTNEXTLINE(misc-no-recursion): tables nest only as deep as the code that builds them */
 static void write_cell(FILE *out, const struct model *model, const struct cell *cell)
 {
 	switch (cell->kind) {
@@ -115,7 +114,6 @@ static void write_cell(FILE *out, const struct model *model, const struct cell *
 	}
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion) */
 static void write_row(FILE *out, const struct model *model, const struct table *table, size_t row)
 {
 	if (!table->columns[0].key) {

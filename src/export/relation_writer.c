@@ -41,7 +41,6 @@ struct error *outlet_row(const struct outlet *outlet, const struct cell *cells)
 	return sink->row(sink->context, &outlet->relation, cells);
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): tables nest only as deep as the code that builds them */
 static void refer_by_id(struct table *table)
 {
 	array_for_each(cell, &table->cells)

@@ -136,6 +136,18 @@ static void thread_that_vanished_among_lost_events_is_unknown_from_then(void **s
 	assert_path(s, 100, "app cpu 0-10, app unknown 10-100");
 }
 
+static void wakeup_that_the_kernel_left_out_is_known_only_for_a_sleep(void **state)
+{
+	AUTO(scene) *s = scene_new();
+	uint32_t app = scene_command(s, "app");
+
+	scene_wait(s, app, 10, 40, .stack = IN_SLEEP);
+	scene_wait(s, app, 50, 90, .stack = IN_PIPE);
+	assert_path(
+		s, 100,
+		"app cpu 0-10, app timer 10-40, app cpu 40-50, app unknown 50-90, app cpu 90-100");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -143,6 +155,7 @@ int main(void)
 		cmocka_unit_test(waits_of_hours_do_not_wrap),
 		cmocka_unit_test(condition_wait_is_idle_unless_the_command_waits_for_it),
 		cmocka_unit_test(throttle_takes_its_part_of_a_delay_from_the_queue),
+		cmocka_unit_test(wakeup_that_the_kernel_left_out_is_known_only_for_a_sleep),
 		cmocka_unit_test(delay_lists_its_last_512_turns),
 		cmocka_unit_test(thread_that_vanished_among_lost_events_is_unknown_from_then),
 	};
