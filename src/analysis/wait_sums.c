@@ -69,6 +69,24 @@ static struct error *mark_path(const struct model *model, struct set *places)
 	return NULL;
 }
 
+/* Programs build locks of their own on conditions and polls, as PostgreSQL does for rows. */
+static bool is_inside_a_lock(const struct stack_table *stacks, uint32_t stack)
+{
+	enum {
+		FRAMES_READ = 8
+	};
+
+	stack = stack_lead(stacks, stack);
+	for (int i = 0; stack && i < FRAMES_READ; i++, stack = stack_caller(stacks, stack)) {
+		const char *name = stack_frame(stacks, stack)->function;
+
+		if (name && (strstr(name, "Lock") || text_ends_with(name, "_lock") ||
+			     text_ends_with(name, "::lock")))
+			return true;
+	}
+	return false;
+}
+
 /* A worker is idle when it waits for work, and nobody is waiting for it. */
 static bool is_idle(const struct model *model, const struct wait_sum *sum,
 		    const struct place *place)
@@ -84,7 +102,7 @@ static bool is_idle(const struct model *model, const struct wait_sum *sum,
 	case WAIT_CONDVAR:
 	case WAIT_POLL:
 	case WAIT_SIGNAL:
-		return true;
+		return !is_inside_a_lock(&model->stacks, sum->stack);
 	case WAIT_SOCKET:
 		if (sum->object && text_starts_with(sum->object, "tcp on "))
 			return true;

@@ -6,7 +6,9 @@
 
 enum {
 	GAP = 2,
-	NARROWEST_CUT = 12
+	NARROWEST_CUT = 12,
+	/* The first column says what a row is about, so it is cut only when this much wider. */
+	FIRST_COLUMN_FAVOUR = 30
 };
 
 /* NULL without memory. */
@@ -98,7 +100,8 @@ static void fit_columns(const struct grid *grid, size_t room, size_t widths[GRID
 
 		for (size_t column = 0; column < grid->columns; column++) {
 			total += widths[column] + (column && widths[column] ? GAP : 0);
-			if (widths[column] >= widths[widest])
+			if (widths[column] > NARROWEST_CUT &&
+			    widths[column] + (widest ? 0 : FIRST_COLUMN_FAVOUR) >= widths[widest])
 				widest = column;
 		}
 		if (total <= room || widths[widest] <= NARROWEST_CUT)

@@ -148,6 +148,22 @@ static void wakeup_that_the_kernel_left_out_is_known_only_for_a_sleep(void **sta
 		"app cpu 0-10, app timer 10-40, app cpu 40-50, app unknown 50-90, app cpu 90-100");
 }
 
+static void poll_inside_a_programs_own_lock_is_not_idle(void **state)
+{
+	AUTO(scene) *s = scene_new();
+	uint32_t backend = scene_attached(s, 0, "backend");
+	CLEANUP(set_free) struct set sums = EMPTY_WAIT_SUMS;
+
+	scene_wait(s, backend, 10, 20, .source = WAKE_TIMER, .stack = "LockAcquire;await;" IN_POLL);
+	scene_wait(s, backend, 30, 90, .source = WAKE_TIMER, .stack = "ReadBlock;await;" IN_POLL);
+	assert_ok(sum_waits(scene_model(s, 100), &(struct filter){ 0 }, &sums));
+
+	const struct wait_sum *rows = set_item(&sums, 1);
+
+	assert_true(rows[0].ns == MS(10) && !rows[0].is_idle);
+	assert_true(rows[1].ns == MS(60) && rows[1].is_idle);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -156,6 +172,7 @@ int main(void)
 		cmocka_unit_test(condition_wait_is_idle_unless_the_command_waits_for_it),
 		cmocka_unit_test(throttle_takes_its_part_of_a_delay_from_the_queue),
 		cmocka_unit_test(wakeup_that_the_kernel_left_out_is_known_only_for_a_sleep),
+		cmocka_unit_test(poll_inside_a_programs_own_lock_is_not_idle),
 		cmocka_unit_test(delay_lists_its_last_512_turns),
 		cmocka_unit_test(thread_that_vanished_among_lost_events_is_unknown_from_then),
 	};
