@@ -7,6 +7,7 @@
 
 enum {
 	LINKS_SHOWN = 5,
+	FEW_SAMPLES = 5,
 	DESCRIPTION_BYTES = 48
 };
 
@@ -276,6 +277,12 @@ static void write_notes(const struct screen *screen, const struct story *story)
 			screen, PLAIN,
 			"%s was not recorded. To see what it did, record it too, with -p, --cgroup or --all.",
 			model_thread(explanation->model, end->waker)->name);
+	if (end->kind == CAUSE_CPU && story->chain_end.frames[0] &&
+	    explanation->subject.kind == SUBJECT_COMMAND &&
+	    story->chain_end.ns < FEW_SAMPLES * explanation->model->sample_period_ns)
+		screen_paragraph(
+			screen, PLAIN,
+			"So short a run holds too few samples to trust the functions: --frequency takes more.");
 	write_choices(screen, explanation);
 }
 
