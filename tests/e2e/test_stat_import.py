@@ -156,7 +156,7 @@ def test_the_commands_own_output_around_the_table_is_passed_over():
 
 
 @pytest.mark.parametrize("content, words", [
-    ("5;;cs;9;100.00\n1.234;msec;task-clock;9;100.00\n", "line 2: '1.234' is ambiguous"),
+    ("5;;cs\n1.234;msec;task-clock\n", "line 2: '1.234' is ambiguous"),
     ("5,,cs,123,7,50,00,,\n", "line 1: it is ambiguous whether a number is a cgroup's name"),
     ("5,Widgets,pmu/made/\n", "line 1: it is ambiguous whether it holds a unit"),
     ("5::sched:sched_switch:9:100.00::\n", "line 1: it is ambiguous where the event's name ends"),
@@ -176,3 +176,15 @@ def test_doubt_is_an_error_and_never_a_number(content, words):
     Path("perf.out").write_text(content)
     done = run("stat", "--import", "perf.out", status=1)
     assert words in done.stderr and not done.stdout
+
+
+@pytest.mark.parametrize("line, value", [
+    ('{"counter-value" : "123.000", "unit" : "", "event" : "cs"}', 123),
+    ('{"counter-value" : "9007199254740993.000000", "unit" : "", "event" : "cs"}', 2**53 + 1),
+    ("123.000,,cs,web,1,100.00,,", 123),
+    ("1.234;;cs;web;1;100,00;;", 1234),
+    ("123.456,task-clock,web", 123_456_000),
+    ("123,,cycles,web,1000,100,0.5,GHz", 123)])
+def test_the_rest_of_a_line_tells_decimals_from_groups(line, value):
+    [row] = json.loads(run("stat", "--import", "-", "--json", input=line + "\n").stdout)["rows"]
+    assert row["value"] == value

@@ -142,7 +142,7 @@ enum {
 struct groups {
 	size_t count, sizes[GROUPS_MAX];
 	char marks[GROUPS_MAX];
-	long double digits;
+	long double digits, before_last;
 };
 
 static bool split_groups(struct piece text, struct groups *groups)
@@ -151,6 +151,7 @@ static bool split_groups(struct piece text, struct groups *groups)
 		if (groups->count == GROUPS_MAX)
 			return false;
 		groups->marks[groups->count] = *at;
+		groups->before_last = groups->digits;
 		if (groups->count && !take_mark(&at))
 			return false;
 		for (; at < end && isdigit((unsigned char)*at); at++) {
@@ -173,7 +174,8 @@ static bool is_grouping(const struct groups *groups, size_t count)
 	return true;
 }
 
-struct error *parse_value(struct piece text, bool is_whole, long double *value, bool *has_decimals)
+struct error *parse_value(struct piece text, bool is_whole, const char *decimal_marks,
+			  long double *value, bool *has_decimals)
 {
 	struct groups groups = { 0 };
 	int size = (int)text.size;
@@ -185,7 +187,9 @@ struct error *parse_value(struct piece text, bool is_whole, long double *value, 
 	bool ends_in_decimal_mark = last && strchr(".,", groups.marks[last]);
 
 	*value = groups.digits;
-	*has_decimals = last && (!is_grouping(&groups, groups.count) || *text.start == '0');
+	*has_decimals =
+		last && (!is_grouping(&groups, groups.count) || *text.start == '0' ||
+			 (last == 1 && decimal_marks && strchr(decimal_marks, groups.marks[last])));
 	if (!*has_decimals && last == 1 && ends_in_decimal_mark && !is_whole)
 		return error_new(
 			"'%.*s' is ambiguous: its '%c' may mark thousands or decimals, and perf writes two or six decimals",
@@ -197,9 +201,17 @@ struct error *parse_value(struct piece text, bool is_whole, long double *value, 
 
 	long double scale = 1;
 
-	for (size_t i = 0; *has_decimals && i < groups.sizes[last]; i++)
-		scale *= 10;
-	*value /= scale;
+	/* The decimals are added apart, so that six zeros cost a large count none of its digits. */
+	if (*has_decimals) {
+		long double fraction = 0;
+
+		for (const char *at = text.start + text.size - groups.sizes[last];
+		     at < text.start + text.size; at++) {
+			fraction = fraction * 10 + (*at - '0');
+			scale *= 10;
+		}
+		*value = groups.before_last + fraction / scale;
+	}
 	return *value > UINT64_MAX ?
 		       error_new("'%.*s' is more than a counter holds", size, text.start) :
 		       NULL;

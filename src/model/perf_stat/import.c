@@ -170,7 +170,7 @@ static struct error *set_value(struct counter_reading *reading, const struct row
 		reading->status = COUNTER_OK;
 		TRY(parse_value(row->value,
 				piece_is(row->unit, "ns") || (!row->unit.size && !is_clock),
-				&reading->value, &has_decimals));
+				row->decimal_marks, &reading->value, &has_decimals));
 		/* Before they had a unit, the clocks were in milliseconds. */
 		is_ms |= is_clock && !row->unit.size && has_decimals;
 	}
@@ -301,14 +301,22 @@ static struct error *read_line(struct importer *importer, const char *line, bool
 	}
 	if (is_json(line) && !importer->has_heading) {
 		fits = row_parse_json(line, &row, &why);
+		row.decimal_marks = ".,";
 	} else if (read_frame(importer, line) || is_remark(importer, line)) {
 		return NULL;
 	} else if (*importer->separator) {
 		fits = parse_separated(line, importer->separator, copy, &row, &why);
+		/* Where a point groups digits, a spreadsheet does not separate with commas. */
+		if (fits && !row.decimal_marks && text_equal(importer->separator, ",") &&
+		    row.event.size >= 9 && memmem(row.event.start, row.event.size, "clock", 5))
+			row.decimal_marks = ".";
 	} else {
 		fits = row_parse(line, (struct dialect){ 0 }, &row, &why);
 		if (importer->has_heading && !importer->is_in_table)
 			return NULL;
+		if (!fits && !importer->has_heading && !row.is_ambiguous &&
+		    isdigit((unsigned char)*line) && !strchr(line, ' '))
+			why = "its columns fit none of perf's layouts";
 		if (fits && row.has_count && row.coverage < 0)
 			row.coverage = 1;
 	}

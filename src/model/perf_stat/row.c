@@ -64,6 +64,13 @@ static bool take_percentage(const char **at, struct dialect dialect, double *val
 	const char *end = *at;
 	size_t whole = strspn(end, "0123456789");
 
+	/* In "100,0.5" the comma ends a field. */
+	if (dialect.is_lenient && whole && text_starts_with(end + whole, dialect.separator) &&
+	    strspn(end + whole + 1, "0123456789") != 2) {
+		*value = (double)strtoull(end, NULL, 10);
+		*at = end + whole;
+		return whole == 1 || *end != '0';
+	}
 	if (!take_decimal(&end, value) || (whole > 1 && **at == '0') ||
 	    (!dialect.is_lenient && (size_t)(end - *at) != whole + 3))
 		return false;
@@ -108,6 +115,8 @@ static bool parse_separated_tail(const char *at, struct dialect dialect, struct 
 	    !take_separator(&at, dialect) || !take_percentage(&at, dialect, &percent) ||
 	    percent > 100)
 		return false;
+	if (strchr(".,", at[-3]) && !text_starts_with(at - 3, dialect.separator))
+		row->decimal_marks = at[-3] == '.' ? "." : ",";
 	row->coverage = percent / 100;
 	row->columns += 2;
 	skip_variance(&at, dialect);

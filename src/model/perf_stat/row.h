@@ -11,6 +11,7 @@ struct piece {
 struct row {
 	bool has_count; /* false for a row that holds only a metric */
 	bool is_ambiguous;
+	const char *decimal_marks; /* that the rest of the line shows to be no grouping, or NULL */
 	struct piece part, value, unit, event, cgroup;
 	uint64_t time_ns; /* at the end of its interval, or 0 */
 	double coverage;  /* negative if the row does not say */
@@ -37,8 +38,12 @@ bool take_value(const char **at, struct dialect dialect, struct piece *value);
 bool take_event(const char **at, struct dialect dialect, struct piece *event);
 bool piece_is(struct piece piece, const char *text);
 bool is_known_unit(struct piece piece);
-/* `is_whole` says that perf prints it without decimals, so that 1.234 is a thousand and more. */
-struct error *parse_value(struct piece text, bool is_whole, long double *value, bool *has_decimals);
+/*
+ * `is_whole` says that perf prints it without decimals, so that 1.234 is a thousand and more,
+ * unless its mark is among `decimal_marks`.
+ */
+struct error *parse_value(struct piece text, bool is_whole, const char *decimal_marks,
+			  long double *value, bool *has_decimals);
 
 /* text.c: the file as UTF-8 with \n, and no BOM or colours. The caller frees it. */
 struct error *read_clean_text(FILE *file, char **out);
